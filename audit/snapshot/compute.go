@@ -1,0 +1,201 @@
+package snapshot
+
+import (
+	"strconv"
+	"time"
+)
+
+// Cluster is an EKS cluster.
+type Cluster struct {
+	Name    string   `json:"name"`
+	Status  string   `json:"status"`
+	Role    string   `json:"role,omitempty"`
+	VPC     string   `json:"vpc,omitempty"`
+	Subnets []string `json:"subnets,omitempty"`
+	// Group is the security group that EKS made for the cluster.
+	Group            string   `json:"group,omitempty"`
+	AdditionalGroups []string `json:"additional_groups,omitempty"`
+	PrivateEndpoint  bool     `json:"private_endpoint,omitempty"`
+	PublicEndpoint   bool     `json:"public_endpoint,omitempty"`
+	IPv6             bool     `json:"ipv6,omitempty"`
+	AutoMode         bool     `json:"auto_mode,omitempty"`
+	// Fargate is set when the cluster has a Fargate profile.
+	Fargate     bool         `json:"fargate,omitempty"`
+	Issues      []Issue      `json:"issues,omitempty"`
+	NodeGroups  []NodeGroup  `json:"node_groups,omitempty"`
+	Listeners   []Listener   `json:"listeners,omitempty"`
+	Controllers []Controller `json:"controllers,omitempty"`
+}
+
+// Issue is a health issue that EKS reports.
+type Issue struct {
+	Code    string `json:"code"`
+	Message string `json:"message,omitempty"`
+}
+
+// NodeGroup is an EKS managed node group.
+type NodeGroup struct {
+	Name          string   `json:"name"`
+	Status        string   `json:"status"`
+	Subnets       []string `json:"subnets,omitempty"`
+	ScalingGroups []string `json:"scaling_groups,omitempty"`
+	// Template is the user's template. Nodes launch from EKS's copy of it,
+	// which the scaling group names.
+	Template          TemplateRef `json:"template,omitzero"`
+	RemoteAccessGroup string      `json:"remote_access_group,omitempty"`
+	Issues            []Issue     `json:"issues,omitempty"`
+}
+
+// Listener is an installed add-on that the control plane must reach.
+type Listener struct {
+	Addon       string `json:"addon"`
+	Port        int    `json:"port"`
+	HostNetwork bool   `json:"host_network,omitempty"`
+}
+
+// ControllerKind tells the controllers that create volumes apart.
+type ControllerKind string
+
+// The controllers whose roles are looked for.
+const (
+	Karpenter ControllerKind = "karpenter"
+	EBSDriver ControllerKind = "ebs-csi-driver"
+)
+
+// Controller is a workload in a cluster that creates nodes or volumes.
+// Controllers are looked for only where a customer key is in play.
+type Controller struct {
+	Kind ControllerKind `json:"kind"`
+	// Roles holds its role: none if unknown, several if all would admit it.
+	Roles []string `json:"roles,omitempty"`
+	// FoundBy says how the role was identified.
+	FoundBy string `json:"found_by,omitempty"`
+	// SessionPolicy narrows the role, if Pod Identity sets one.
+	SessionPolicy string `json:"session_policy,omitempty"`
+}
+
+// ScalingGroup is an Auto Scaling group, in a cluster or not.
+type ScalingGroup struct {
+	Name string `json:"name"`
+	// Cluster is the cluster that its tags, or those of its instances, name.
+	Cluster string   `json:"cluster,omitempty"`
+	Role    string   `json:"role,omitempty"`
+	Subnets []string `json:"subnets,omitempty"`
+	// Templates are those that new instances use, overrides included.
+	Templates           []TemplateRef `json:"templates,omitempty"`
+	LaunchConfiguration string        `json:"launch_configuration,omitempty"`
+	Members             []Member      `json:"members,omitempty"`
+	Deleting            bool          `json:"deleting,omitempty"`
+	// Refreshing is set during an instance refresh.
+	Refreshing bool `json:"refreshing,omitempty"`
+	// LaunchError is the newest launch failure of the past hour.
+	LaunchError string `json:"launch_error,omitempty"`
+}
+
+// Member is an instance as its scaling group sees it.
+type Member struct {
+	Instance            string      `json:"instance"`
+	State               string      `json:"state"`
+	Template            TemplateRef `json:"template,omitzero"`
+	LaunchConfiguration string      `json:"launch_configuration,omitempty"`
+}
+
+// TemplateRef names a launch template version: a number, $Latest or $Default.
+type TemplateRef struct {
+	ID      string `json:"id"`
+	Version string `json:"version"`
+}
+
+// String is how a Failure names the version.
+func (r TemplateRef) String() string { return r.ID + ":" + r.Version }
+
+// Template is one version of a launch template.
+type Template struct {
+	ID      string `json:"id"`
+	Name    string `json:"name"`
+	Version int64  `json:"version"`
+	Latest  bool   `json:"latest,omitempty"`
+	Default bool   `json:"default,omitempty"`
+	Launch
+}
+
+// Refs lists every way to refer to this version.
+func (t *Template) Refs() []TemplateRef {
+	refs := []TemplateRef{{t.ID, strconv.FormatInt(t.Version, 10)}}
+	if t.Latest {
+		refs = append(refs, TemplateRef{t.ID, "$Latest"})
+	}
+	if t.Default {
+		refs = append(refs, TemplateRef{t.ID, "$Default"})
+	}
+	return refs
+}
+
+// LaunchConfiguration is an Auto Scaling launch configuration.
+type LaunchConfiguration struct {
+	Name string `json:"name"`
+	Spot bool   `json:"spot,omitempty"`
+	Launch
+}
+
+// Launch is what a template or launch configuration gives a new instance.
+type Launch struct {
+	Image string `json:"image,omitempty"`
+	// Groups holds ids or, in a default VPC, names.
+	Groups []string `json:"groups,omitempty"`
+	Cards  []Card   `json:"cards,omitempty"`
+	Disks  []Disk   `json:"disks,omitempty"`
+}
+
+// Slot is the place of an interface on an instance. The zero Slot is the primary.
+type Slot struct {
+	Card   int `json:"card,omitempty"`
+	Device int `json:"device,omitempty"`
+}
+
+// Card is an entry in a template's list of network interfaces.
+type Card struct {
+	Slot
+	Groups []string `json:"groups,omitempty"`
+	// Existing is set when the entry attaches an interface made elsewhere.
+	Existing bool `json:"existing,omitempty"`
+}
+
+// Disk is a block device mapping of a template or an image.
+type Disk struct {
+	Device    string `json:"device"`
+	Encrypted bool   `json:"encrypted,omitempty"`
+	Key       string `json:"key,omitempty"`
+	Snapshot  string `json:"snapshot,omitempty"`
+	// Source describes Snapshot, if that may be encrypted and could be read.
+	Source *DiskSource `json:"source,omitempty"`
+	// Omitted is set when the mapping removes the image's device of this name.
+	Omitted bool `json:"omitted,omitempty"`
+}
+
+// DiskSource is the EBS snapshot behind a disk.
+type DiskSource struct {
+	Owner string `json:"owner"`
+	// Key is empty for an unencrypted snapshot.
+	Key string `json:"key,omitempty"`
+}
+
+// Instance is an EC2 instance. Its interfaces are in Region.Interfaces.
+type Instance struct {
+	ID         string    `json:"id"`
+	Name       string    `json:"name,omitempty"`
+	State      string    `json:"state"`
+	VPC        string    `json:"vpc,omitempty"`
+	Image      string    `json:"image,omitempty"`
+	LaunchedAt time.Time `json:"launched_at,omitzero"`
+	// StateReason says why a dead instance died.
+	StateReason  string      `json:"state_reason,omitempty"`
+	Cluster      string      `json:"cluster,omitempty"`
+	ScalingGroup string      `json:"scaling_group,omitempty"`
+	Template     TemplateRef `json:"template,omitzero"`
+	// Pool is its Karpenter or Auto Mode node pool.
+	Pool     string `json:"pool,omitempty"`
+	AutoMode bool   `json:"auto_mode,omitempty"`
+	// Volumes are kept for pool nodes only, since those have no template to read.
+	Volumes []string `json:"volumes,omitempty"`
+}

@@ -1,0 +1,119 @@
+package snapshot
+
+import (
+	"net/netip"
+	"time"
+)
+
+// VPC is a virtual network. It is shared with us if Owner is another account.
+type VPC struct {
+	ID    string `json:"id"`
+	Name  string `json:"name,omitempty"`
+	Owner string `json:"owner,omitempty"`
+}
+
+// Subnet is a subnet with its IPv4 and IPv6 ranges.
+type Subnet struct {
+	ID     string         `json:"id"`
+	VPC    string         `json:"vpc"`
+	Owner  string         `json:"owner,omitempty"`
+	Ranges []netip.Prefix `json:"ranges,omitempty"`
+}
+
+// Group is a security group.
+type Group struct {
+	ID    string `json:"id"`
+	Name  string `json:"name"`
+	VPC   string `json:"vpc,omitempty"`
+	Owner string `json:"owner,omitempty"`
+	// Label is its Name tag.
+	Label string `json:"label,omitempty"`
+	// Unlisted marks a group seen only on an interface: its rules and tags are unknown.
+	Unlisted bool `json:"unlisted,omitempty"`
+	// ClusterTags holds NAME for each kubernetes.io/cluster/NAME tag.
+	ClusterTags []string `json:"cluster_tags,omitempty"`
+	// MadeFor is the cluster named by the tags of EKS, eksctl or Karpenter.
+	MadeFor string `json:"made_for,omitempty"`
+	// BalancerOf is the cluster whose load balancer controller made it.
+	BalancerOf string `json:"balancer_of,omitempty"`
+	Ingress    []Rule `json:"ingress,omitempty"`
+	Egress     []Rule `json:"egress,omitempty"`
+}
+
+// Interface is an elastic network interface (ENI).
+type Interface struct {
+	ID          string   `json:"id"`
+	Description string   `json:"description,omitempty"`
+	Type        string   `json:"type,omitempty"`
+	VPC         string   `json:"vpc"`
+	Subnet      string   `json:"subnet"`
+	Groups      []string `json:"groups,omitempty"`
+	// Addresses starts with the primary address.
+	Addresses []netip.Addr `json:"addresses,omitempty"`
+	// Prefixes are the ranges delegated to it for pods.
+	Prefixes []netip.Prefix `json:"prefixes,omitempty"`
+	Detached bool           `json:"detached,omitempty"`
+	Instance string         `json:"instance,omitempty"`
+	Slot
+	AttachedAt time.Time `json:"attached_at,omitzero"`
+	// CreatedAt comes from the VPC CNI's tag.
+	CreatedAt time.Time `json:"created_at,omitzero"`
+	// Unmanaged is the VPC CNI's no_manage tag.
+	Unmanaged bool `json:"unmanaged,omitempty"`
+	// AutoModePods is set when Auto Mode tagged it as a node's pod interface.
+	AutoModePods bool `json:"auto_mode_pods,omitempty"`
+	// VPN is a Client VPN endpoint id found in its description or tags.
+	VPN string `json:"vpn,omitempty"`
+}
+
+// PrefixList is a managed prefix list that some rule refers to.
+type PrefixList struct {
+	ID     string         `json:"id"`
+	Ranges []netip.Prefix `json:"ranges,omitempty"`
+}
+
+// ACL is a network ACL.
+type ACL struct {
+	ID      string   `json:"id"`
+	Subnets []string `json:"subnets,omitempty"`
+	// Entries are sorted by number.
+	Entries []ACLEntry `json:"entries,omitempty"`
+}
+
+// ACLEntry is one rule of a network ACL.
+type ACLEntry struct {
+	Number int          `json:"number"`
+	Egress bool         `json:"egress,omitempty"`
+	Allow  bool         `json:"allow,omitempty"`
+	Range  netip.Prefix `json:"range"`
+	Traffic
+}
+
+// Endpoint is an interface VPC endpoint.
+type Endpoint struct {
+	ID         string   `json:"id"`
+	Name       string   `json:"name,omitempty"`
+	VPC        string   `json:"vpc"`
+	Service    string   `json:"service"`
+	State      string   `json:"state"`
+	PrivateDNS bool     `json:"private_dns,omitempty"`
+	Groups     []string `json:"groups,omitempty"`
+	Subnets    []string `json:"subnets,omitempty"`
+}
+
+// VPN is a Client VPN endpoint. One on a transit gateway has no VPC.
+type VPN struct {
+	ID          string       `json:"id"`
+	Name        string       `json:"name,omitempty"`
+	VPC         string       `json:"vpc,omitempty"`
+	Status      string       `json:"status"`
+	Groups      []string     `json:"groups,omitempty"`
+	ClientRange netip.Prefix `json:"client_range,omitzero"`
+	Targets     []VPNTarget  `json:"targets,omitempty"`
+}
+
+// VPNTarget is a subnet that a Client VPN endpoint is, or was, associated with.
+type VPNTarget struct {
+	Subnet string `json:"subnet"`
+	Status string `json:"status"`
+}

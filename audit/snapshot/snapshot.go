@@ -1,0 +1,86 @@
+// Package snapshot is what driftaudit knows about a set of AWS accounts at one
+// moment, including the calls that failed, and the file format that stores it.
+//
+// It holds only what the checks read: no user data, no add-on configuration,
+// and no tags beyond names and cluster membership.
+package snapshot
+
+import "time"
+
+// Snapshot is one collection run.
+type Snapshot struct {
+	// Version is the file format's version.
+	Version     int       `json:"snapshot_version"`
+	ToolVersion string    `json:"tool_version"`
+	CapturedAt  time.Time `json:"captured_at"`
+	// Caller is the ARN of the identity that started the run.
+	Caller    string `json:"caller"`
+	Partition string `json:"partition"`
+	// Clusters is set when collection was limited to clusters of these names.
+	Clusters []string  `json:"clusters,omitempty"`
+	Accounts []Account `json:"accounts"`
+	Declared Declared  `json:"declared,omitzero"`
+	// Notes say what was skipped on purpose, such as a suspended account.
+	Notes []string `json:"notes,omitempty"`
+}
+
+// Account is one AWS account.
+type Account struct {
+	ID   string `json:"id"`
+	Name string `json:"name,omitempty"`
+	// Organization is nil unless a policy asked for it and it could be read.
+	// It points to "" for an account outside any organization.
+	Organization *string  `json:"organization,omitempty"`
+	Roles        []Role   `json:"roles,omitempty"`
+	Regions      []Region `json:"regions,omitempty"`
+	// Failures here kept us out of the whole account. A failed call to a
+	// global service is recorded in each region that needed its answer.
+	Failures Failures `json:"failures,omitempty"`
+}
+
+// Region is one region of one account.
+type Region struct {
+	Name string `json:"name"`
+
+	Clusters             []Cluster             `json:"clusters,omitempty"`
+	ScalingGroups        []ScalingGroup        `json:"scaling_groups,omitempty"`
+	Templates            []Template            `json:"templates,omitempty"`
+	LaunchConfigurations []LaunchConfiguration `json:"launch_configurations,omitempty"`
+	Instances            []Instance            `json:"instances,omitempty"`
+
+	VPCs        []VPC        `json:"vpcs,omitempty"`
+	Subnets     []Subnet     `json:"subnets,omitempty"`
+	Groups      []Group      `json:"groups,omitempty"`
+	Interfaces  []Interface  `json:"interfaces,omitempty"`
+	PrefixLists []PrefixList `json:"prefix_lists,omitempty"`
+	ACLs        []ACL        `json:"acls,omitempty"`
+	Endpoints   []Endpoint   `json:"endpoints,omitempty"`
+	VPNs        []VPN        `json:"vpns,omitempty"`
+
+	// DefaultKey is the default EBS key, spelt as EC2 returned it.
+	DefaultKey       string   `json:"default_key,omitempty"`
+	EncryptByDefault bool     `json:"encrypt_by_default,omitempty"`
+	Images           []Image  `json:"images,omitempty"`
+	Volumes          []Volume `json:"volumes,omitempty"`
+	Keys             []Key    `json:"keys,omitempty"`
+
+	Events   []Event  `json:"events,omitempty"`
+	Failures Failures `json:"failures,omitempty"`
+}
+
+// Event is a successful change that CloudTrail recorded.
+type Event struct {
+	Name      string    `json:"name"`
+	Time      time.Time `json:"time"`
+	Actor     string    `json:"actor"`
+	InvokedBy string    `json:"invoked_by,omitempty"`
+	// Mentions are the resource ids and address ranges in the request.
+	Mentions []string `json:"mentions,omitempty"`
+}
+
+// Trace asks for the newest event, of any of these names, on any of these resources.
+type Trace struct {
+	Account, Region string
+	Events          []string
+	Resources       []string
+}

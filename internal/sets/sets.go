@@ -1,0 +1,45 @@
+// Package sets treats small slices as sets. Results are never nil, so that
+// they encode as [] in JSON, and never share memory with the arguments.
+package sets
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Union returns the distinct elements of the lists, sorted.
+func Union[T cmp.Ordered](lists ...[]T) []T {
+	all := append([]T{}, slices.Concat(lists...)...)
+	slices.Sort(all)
+	return slices.Compact(all)
+}
+
+// Without returns the elements of a that are not in b, in a's order.
+func Without[T comparable](a, b []T) []T {
+	return Filter(a, func(x T) bool { return !slices.Contains(b, x) })
+}
+
+// Overlap reports whether a and b have an element in common.
+func Overlap[T comparable](a, b []T) bool {
+	return slices.ContainsFunc(a, func(x T) bool { return slices.Contains(b, x) })
+}
+
+// Filter returns the elements for which keep is true, in order.
+func Filter[T any](list []T, keep func(T) bool) []T {
+	kept := []T{}
+	for _, x := range list {
+		if keep(x) {
+			kept = append(kept, x)
+		}
+	}
+	return kept
+}
+
+// Map returns f of each element, in order.
+func Map[T, U any](list []T, f func(T) U) []U {
+	mapped := make([]U, len(list))
+	for i, x := range list {
+		mapped[i] = f(x)
+	}
+	return mapped
+}
