@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"net/netip"
+	"strconv"
 	"strings"
 )
 
@@ -98,4 +99,17 @@ func (r Rule) Peer() string {
 func (r Rule) Compare(o Rule) int {
 	return cmp.Or(cmp.Compare(r.Protocol, o.Protocol), cmp.Compare(r.From, o.From), cmp.Compare(r.To, o.To),
 		cmp.Compare(r.Group, o.Group), cmp.Compare(r.PrefixList, o.PrefixList), r.Range.Compare(o.Range))
+}
+
+// ParsePort reads "443", "443/tcp" or "53/udp".
+func ParsePort(text string) (Traffic, error) {
+	number, protocol, found := strings.Cut(strings.ToLower(strings.TrimSpace(text)), "/")
+	if !found {
+		protocol = "tcp"
+	}
+	port, err := strconv.ParseUint(number, 10, 16)
+	if err != nil || port == 0 || protocol != "tcp" && protocol != "udp" {
+		return Traffic{}, fmt.Errorf("%.40q is not a port: write a number from 1 to 65535, such as 443 or 53/udp", text)
+	}
+	return Traffic{protocol, int(port), int(port)}, nil
 }
