@@ -1,0 +1,76 @@
+package outfile
+
+import (
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"driftaudit/internal/infile"
+)
+
+func text(s string) func(io.Writer) error {
+	return func(w io.Writer) error {
+		_, err := io.WriteString(w, s)
+		return err
+	}
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func requireContent(t *testing.T, path, want string) {
+	t.Helper()
+	got, err := os.ReadFile(path)
+	if err != nil || string(got) != want {
+		t.Fatalf("%s holds %q (%v), want %q", path, got, err, want)
+	}
+}
+
+func TestFailedWriteKeepsTheLastFile(t *testing.T) {
+	t.Chdir(t.TempDir())
+	must(t, Write("r.json", 0o644, text("first")))
+	must(t, Write("r.json", 0o644, text("good")))
+	must(t, Check("r.json"))
+	must(t, Check("other.json"))
+	broken := errors.New("broken")
+	err := Write("r.json", 0o644, func(w io.Writer) error { return errors.Join(text(strings.Repeat("x", 1<<17))(w), broken) })
+	if !errors.Is(err, broken) {
+		t.Errorf("got %v, want the writer's error", err)
+	}
+	requireContent(t, "r.json", "good")
+	if entries, _ := os.ReadDir("."); len(entries) != 1 {
+		t.Errorf("files were left behind: %v", entries)
+	}
+}
+
+func TestGzipByName(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "s.json.gz")
+	must(t, Write(path, 0o600, text("packed")))
+	raw, _ := os.ReadFile(path)
+	got, err := infile.Load("file", path, infile.MiB, func(b []byte) (string, error) { return string(b), nil })
+	if err != nil || got != "packed" || !strings.HasPrefix(string(raw), "\x1f\x8b") {
+		t.Errorf("got %q, %v from %q", got, err, raw)
+	}
+}
+
+func TestUnwritablePaths(t *testing.T) {
+	folder := t.TempDir()
+	for path, want := range map[string]string{
+		folder:                                "it is a folder",
+		filepath.Join(folder, "no", "r.json"): "its folder does not exist",
+		"":                                    "name is empty",
+	} {
+		for _, err := range []error{Check(path), Write(path, 0o644, text("x"))} {
+			if err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), path) {
+				t.Errorf("%q: got %v, want %q", path, err, want)
+			}
+		}
+	}
+}

@@ -1,0 +1,62 @@
+//go:build unix
+
+package outfile
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"syscall"
+	"testing"
+)
+
+func TestModes(t *testing.T) {
+	t.Chdir(t.TempDir())
+	defer syscall.Umask(syscall.Umask(0o022))
+	for _, c := range []struct{ before, perm, want fs.FileMode }{
+		{0, 0o644, 0o644}, {0, 0o600, 0o600}, {0o640, 0o644, 0o640}, {0o644, 0o600, 0o600},
+	} {
+		path := fmt.Sprintf("%o-%o", c.before, c.perm)
+		if c.before != 0 {
+			must(t, os.WriteFile(path, nil, c.before))
+		}
+		must(t, Write(path, c.perm, text("x")))
+		if info, _ := os.Stat(path); info.Mode() != c.want {
+			t.Errorf("%s has mode %v, want %v", path, info.Mode(), c.want)
+		}
+	}
+}
+
+func TestLinksAreFollowed(t *testing.T) {
+	t.Chdir(t.TempDir())
+	must(t, os.Mkdir("links", 0o755))
+	must(t, os.Symlink("../real", "links/latest"))
+	for _, content := range []string{"created", "replaced"} {
+		must(t, Write("links/latest", 0o644, text(content)))
+		requireContent(t, "real", content)
+	}
+	must(t, os.Symlink("loop", "loop"))
+	if Check("loop") == nil {
+		t.Error("a loop of links passed the check")
+	}
+}
+
+func TestPipeIsWrittenInPlace(t *testing.T) {
+	t.Chdir(t.TempDir())
+	must(t, syscall.Mkfifo("pipe", 0o600))
+	must(t, Check("pipe"))
+	done := make(chan error)
+	go func() { done <- Write("pipe", 0o644, text("through")) }()
+	requireContent(t, "pipe", "through")
+	must(t, <-done)
+}
+
+func TestRedirectedDescriptorIsAppendedTo(t *testing.T) {
+	t.Chdir(t.TempDir())
+	log, err := os.Create("log")
+	must(t, err)
+	must(t, text("earlier ")(log))
+	must(t, Write(fmt.Sprintf("/dev/fd/%d", log.Fd()), 0o644, text("report")))
+	must(t, log.Close())
+	requireContent(t, "log", "earlier report")
+}

@@ -1,0 +1,160 @@
+package report
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"driftaudit/audit"
+)
+
+// outline is the part of a report that is checked before the rest is read,
+// because encoding/json cannot say where a bad severity or time stands.
+type outline struct {
+	SchemaVersion   *int  `json:"schema_version"`
+	SnapshotVersion *int  `json:"snapshot_version"`
+	Complete        *bool `json:"complete"`
+	Run             struct {
+		Time *string `json:"time"`
+	} `json:"run"`
+	Findings   []findingOutline `json:"findings"`
+	Suppressed []findingOutline `json:"suppressed"`
+	Resolved   []findingOutline `json:"resolved"`
+	Carried    []findingOutline `json:"carried"`
+	NotChecked []struct{}       `json:"not_checked"`
+}
+
+type findingOutline struct {
+	ID       string `json:"id"`
+	Check    string `json:"check"`
+	Severity string `json:"severity"`
+	Status   string `json:"status"`
+}
+
+const howToSave = `save one with "driftaudit audit --format json --output FILE"`
+
+// Decode reads a report from UTF-8 JSON. Unknown fields are ignored, and
+// absent lists other than findings are empty.
+func Decode(data []byte) (*audit.Report, error) {
+	var o outline
+	err := json.Unmarshal(data, &o)
+	_, malformed := errors.AsType[*json.SyntaxError](err)
+	start := bytes.TrimSpace(data)
+	switch {
+	case malformed && len(start) > 0 && start[0] != '{':
+		return nil, errors.New("line 1: it is not JSON: " + howToSave)
+	case o.SchemaVersion != nil && *o.SchemaVersion > audit.SchemaVersion:
+		return nil, fmt.Errorf("schema_version is %d, but this driftaudit reads up to %d: upgrade driftaudit", *o.SchemaVersion, audit.SchemaVersion)
+	case o.SnapshotVersion != nil:
+		return nil, errors.New(`it is a snapshot, not a report: make a report of it with "driftaudit audit --snapshot FILE --format json"`)
+	case err != nil:
+		return nil, err
+	}
+	if err := o.validate(); err != nil {
+		return nil, err
+	}
+	var r audit.Report
+	if err := json.Unmarshal(data, &r); err != nil {
+		return nil, err
+	}
+	normalize(&r)
+	return &r, nil
+}
+
+func (o *outline) validate() error {
+	switch {
+	case o.SchemaVersion == nil:
+		return errors.New("it has no schema_version, so it is not a report: " + howToSave)
+	case *o.SchemaVersion < 1:
+		return fmt.Errorf("schema_version is %d, but versions start at 1", *o.SchemaVersion)
+	case o.Findings == nil:
+		// Read as "none", it would close every ticket.
+		return errors.New("it has no findings list: a report without findings has an empty one")
+	case o.Complete != nil && !*o.Complete && len(o.NotChecked) == 0:
+		return errors.New("complete is false, but not_checked does not say what is missing")
+	}
+	if text := o.Run.Time; text != nil {
+		if err := new(time.Time).UnmarshalText([]byte(*text)); err != nil {
+			return fmt.Errorf("run.time: %.40q is not a time such as 2027-01-31T03:00:00Z", *text)
+		}
+	}
+	for _, list := range []struct {
+		name     string
+		findings []findingOutline
+	}{{"findings", o.Findings}, {"suppressed", o.Suppressed}, {"resolved", o.Resolved}, {"carried", o.Carried}} {
+		for i, f := range list.findings {
+			if err := f.validate(); err != nil {
+				return fmt.Errorf("%s[%d].%w", list.name, i, err)
+			}
+		}
+	}
+	return nil
+}
+
+func (f findingOutline) validate() error {
+	switch {
+	case strings.TrimSpace(f.ID) == "":
+		return errors.New("id is missing")
+	case strings.TrimSpace(f.Check) == "":
+		return errors.New("check is missing")
+	case f.Severity == "":
+		return errors.New("severity is missing")
+	case !slices.Contains([]audit.Status{"", audit.New, audit.Known}, audit.Status(strings.ToLower(f.Status))):
+		return fmt.Errorf("status: %.40q is neither new nor known", f.Status)
+	}
+	if err := new(audit.Severity).UnmarshalText([]byte(f.Severity)); err != nil {
+		return fmt.Errorf("severity: %w", err)
+	}
+	return nil
+}
+
+// normalize restores what audit.Report promises: no nil lists, and worst first.
+func normalize(r *audit.Report) {
+	r.Complete = len(r.NotChecked) == 0
+	fill(&r.Scope.Clusters, &r.Scope.Checks, &r.Scope.Inputs, &r.Notes)
+	fill(&r.Scope.Accounts)
+	fill(&r.NotChecked)
+	fill(&r.Accepted)
+	fill(&r.Suppressed)
+	fill(&r.Findings, &r.Resolved, &r.Carried)
+	for i := range r.Scope.Accounts {
+		fill(&r.Scope.Accounts[i].Regions)
+	}
+	for i := range r.NotChecked {
+		fill(&r.NotChecked[i].Checks, &r.NotChecked[i].Hides)
+	}
+	for i := range r.Accepted {
+		fill(&r.Accepted[i].Checks, &r.Accepted[i].Hides)
+	}
+	for i := range r.Suppressed {
+		normalizeFinding(&r.Suppressed[i].Finding)
+	}
+	for _, findings := range [][]audit.Finding{r.Findings, r.Resolved, r.Carried} {
+		for i := range findings {
+			normalizeFinding(&findings[i])
+		}
+		slices.SortStableFunc(findings, audit.CompareFindings)
+	}
+	r.Run.Baseline = r.Run.Baseline || len(r.Resolved) > 0 ||
+		slices.ContainsFunc(r.Findings, func(f audit.Finding) bool { return f.Status != "" })
+}
+
+func normalizeFinding(f *audit.Finding) {
+	f.Status = audit.Status(strings.ToLower(string(f.Status)))
+	fill(&f.Clusters, &f.Missing, &f.Unexpected, &f.Affected, &f.Evidence, &f.Fix.Commands)
+	if f.Attachment != nil {
+		fill(&f.Attachment.Declared, &f.Attachment.Actual)
+	}
+}
+
+func fill[T any](lists ...*[]T) {
+	for _, list := range lists {
+		if *list == nil {
+			*list = []T{}
+		}
+	}
+}

@@ -1,0 +1,98 @@
+package wording
+
+import (
+	"cmp"
+	"strings"
+
+	"driftaudit/audit"
+	"driftaudit/internal/sets"
+)
+
+// A Section is one of the lists that close a report.
+type Section struct {
+	Heading string
+	Entries []Entry
+}
+
+// An Entry is a line and its details.
+type Entry struct {
+	Text   string
+	Fields []Field
+}
+
+// Closing returns what follows the findings and the run, leaving out empty
+// sections. Lists within an entry are cut at limit items.
+func Closing(r *audit.Report, limit int) []Section {
+	gaps := sets.Map(r.NotChecked, func(g audit.Gap) audit.AcceptedGap { return audit.AcceptedGap{Gap: g} })
+	line := func(f audit.Finding) Entry { return Entry{Text: Line(&f)} }
+	sections := []Section{
+		{"Not checked", gapEntries(gaps, limit)},
+		{"Not checked, and accepted by the config file", gapEntries(r.Accepted, limit)},
+		{"Suppressed", sets.Map(r.Suppressed, func(s audit.Suppressed) Entry {
+			return Entry{Line(&s.Finding), Fields(Field{"Reason", Suppression(&s)}, Field{"ID", s.ID})}
+		})},
+		{"Resolved since the baseline", sets.Map(r.Resolved, line)},
+		{"In the baseline, but not rechecked", sets.Map(r.Carried, line)},
+		{"Notes", sets.Map(r.Notes, func(note string) Entry { return Entry{Text: note} })},
+	}
+	return sets.Filter(sections, func(s Section) bool { return len(s.Entries) > 0 })
+}
+
+// Line sums a finding up.
+func Line(f *audit.Finding) string {
+	return f.Severity.String() + " " + f.Check + ": " + Named(Title(f), Place(f))
+}
+
+// gapEntries merges the gaps that have one cause, wherever they occur.
+func gapEntries(gaps []audit.AcceptedGap, limit int) []Entry {
+	type cause struct{ call, permission, reason, accepted string }
+	var groups [][]audit.AcceptedGap
+	index := map[cause]int{}
+	for _, g := range gaps {
+		key := cause{call: g.Call, permission: g.Permission, accepted: g.AcceptedBecause}
+		if g.Permission == "" {
+			key.reason = generalReason(&g.Gap)
+		}
+		i, seen := index[key]
+		if !seen {
+			i, index[key], groups = len(groups), len(groups), append(groups, nil)
+		}
+		groups[i] = append(groups[i], g)
+	}
+	return sets.Map(groups, func(group []audit.AcceptedGap) Entry { return gapEntry(group, limit) })
+}
+
+// generalReason is the reason without the names that vary from place to place.
+func generalReason(g *audit.Gap) string {
+	reason := g.Reason
+	for _, name := range sets.Without([]string{g.Resource, g.Region, g.Account}, []string{""}) {
+		reason = strings.ReplaceAll(reason, name, "*")
+	}
+	return reason
+}
+
+func gapEntry(group []audit.AcceptedGap, limit int) Entry {
+	var accounts, regions, resources, checks []string
+	for _, g := range group {
+		accounts = append(accounts, cmp.Or(g.Account, "every account"))
+		regions = append(regions, cmp.Or(g.Region, "every region"))
+		resources = append(resources, g.Resource)
+		checks = append(checks, g.Checks...)
+	}
+	first := group[0]
+	text := Join(": ", first.Call, first.Reason)
+	if len(group) > 1 {
+		text += " (and " + Count(len(group)-1, "other") + " like it)"
+	}
+	allow := ""
+	if first.Permission != "" {
+		allow = "allow " + first.Permission
+	}
+	return Entry{text, Fields(
+		Field{"Where", List(sets.Union(accounts), limit) + " in " + List(sets.Union(regions), limit)},
+		Field{"Resource", List(sets.Without(sets.Union(resources), []string{""}), limit)},
+		Field{"Checks", List(sets.Union(checks), limit)},
+		Field{"Fix", allow},
+		Field{"Accepted", first.AcceptedBecause},
+	)}
+}
