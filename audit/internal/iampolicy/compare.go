@@ -108,10 +108,11 @@ func (s *Statement) conditionTerm(c condition) term {
 			op.name = "stringequals"
 		}
 	}
-	return term{
-		shown:     fmt.Sprintf("%s %s %s", c.key, c.written, strings.Join(sets.Union(c.values), " or ")),
-		canonical: fmt.Sprintf("%v %q %q", op, strings.ToLower(c.key), sets.Union(values)),
+	shown := fmt.Sprintf("%s %s %s", c.key, c.written, strings.Join(sets.Union(c.values), " or "))
+	if s.canonical(shown) != shown {
+		shown += " (taken literally)"
 	}
+	return term{shown: shown, canonical: fmt.Sprintf("%v %q %q", op, strings.ToLower(c.key), sets.Union(values))}
 }
 
 // uncovered describes the combinations in rules that none of others has.
