@@ -2,6 +2,7 @@
 package version
 
 import (
+	"cmp"
 	"fmt"
 	"runtime/debug"
 )
@@ -9,8 +10,8 @@ import (
 // release is set by the linker in a GoReleaser build.
 var release string
 
-// String returns a release's version, such as "1.2.0", or else describes a
-// build from source, such as "source build (1a2b3c4d5e6f, modified)".
+// String returns the release's version or "source build", and the revision if
+// Go recorded it: "1.2.0 (1a2b3c4d5e6f)", "source build (1a2b3c4d5e6f, modified)".
 func String() string {
 	var settings []debug.BuildSetting
 	if info, ok := debug.ReadBuildInfo(); ok {
@@ -29,13 +30,9 @@ func describe(release string, settings []debug.BuildSetting) string {
 			modified = ", modified"
 		}
 	}
-	switch {
-	case release != "" && modified == "":
-		return release
-	case release != "":
-		return release + " (modified)"
-	case revision != "":
-		return fmt.Sprintf("source build (%.12s%s)", revision, modified)
+	name := cmp.Or(release, "source build")
+	if revision == "" {
+		return name
 	}
-	return "source build"
+	return fmt.Sprintf("%s (%.12s%s)", name, revision, modified)
 }

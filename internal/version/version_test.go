@@ -17,9 +17,9 @@ func TestDescribe(t *testing.T) {
 		settings []debug.BuildSetting
 		want     string
 	}{
-		{"1.2.0", stamp("false"), "1.2.0"},
+		{"1.2.0", stamp("false"), "1.2.0 (0123456789ab)"},
 		{"1.2.0", nil, "1.2.0"},
-		{"1.2.0", stamp("true"), "1.2.0 (modified)"},
+		{"1.2.0", stamp("true"), "1.2.0 (0123456789ab, modified)"},
 		{"", stamp("false"), "source build (0123456789ab)"},
 		{"", stamp("true"), "source build (0123456789ab, modified)"},
 		{"", nil, "source build"},
