@@ -1,0 +1,132 @@
+// Package cfn works out what deployed CloudFormation stacks declare, from
+// their templates, parameters and resources. It makes no calls. What cannot be
+// resolved is marked as such, and never guessed.
+package cfn
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+
+	"driftaudit/audit/snapshot"
+)
+
+// Region is the stacks of one region, with the live facts that they may refer to.
+type Region struct {
+	Partition, Account, Name string
+	// Stacks includes nested ones.
+	Stacks []Stack
+	// ClusterGroups holds the group that EKS made, by cluster name.
+	ClusterGroups map[string]string
+	// DefaultGroups holds the default group, by VPC id.
+	DefaultGroups map[string]string
+}
+
+// Stack is a deployed stack.
+type Stack struct {
+	ID, Name, Status string
+	// Parameters holds resolved values. Exports is keyed by export name.
+	Parameters, Outputs, Exports map[string]string
+	// Resources are those that exist.
+	Resources []Resource
+	// Template is empty if it could not be read.
+	Template string
+}
+
+// Resource is a deployed resource. ID is its physical id.
+type Resource struct{ Logical, Type, ID string }
+
+// NeedsTemplate reports whether the stack has a resource to compare.
+func (s *Stack) NeedsTemplate() bool {
+	return slices.ContainsFunc(s.Resources, func(r Resource) bool { return converters[r.Type].fill != nil })
+}
+
+// TemplateUnread is the Unresolved of each resource of a stack without a template.
+const TemplateUnread = "the stack's template could not be read"
+
+// Declarations returns what the region's stacks declare.
+func (r *Region) Declarations() []snapshot.Declaration {
+	var all []snapshot.Declaration
+	for i := range r.Stacks {
+		all = append(all, r.declare(&r.Stacks[i])...)
+	}
+	return all
+}
+
+func (r *Region) declare(stack *Stack) []snapshot.Declaration {
+	s := &scope{Region: r, stack: stack, resources: map[string]Resource{}, conditions: map[string]value{}}
+	var err error
+	s.template, err = stack.settledTemplate()
+	for _, resource := range stack.Resources {
+		s.resources[resource.Logical] = resource
+	}
+	var declared []snapshot.Declaration
+	for _, resource := range stack.Resources {
+		converter, compared := converters[resource.Type]
+		if !compared {
+			continue
+		}
+		d := &draft{scope: s, logical: resource.Logical, Declaration: snapshot.Declaration{
+			Tool: snapshot.CloudFormation, Source: stack.Name, Address: resource.Logical,
+			Kind: converter.kind, ID: resource.ID, Account: r.Account, Region: r.Name,
+		}}
+		switch {
+		case converter.fill == nil:
+		case err != nil:
+			d.giveUp(resource, err.Error())
+		case s.template.get("Resources", resource.Logical).shape != object:
+			d.giveUp(resource, "the stack's template does not spell it out")
+		default:
+			converter.fill(d)
+		}
+		if d.Kind != "" {
+			declared = append(declared, d.Declaration)
+		}
+	}
+	dropDisplacedDefaults(declared)
+	return declared
+}
+
+// settledTemplate refuses a template that the resources need not match just now.
+func (s *Stack) settledTemplate() (value, error) {
+	switch {
+	case strings.HasSuffix(s.Status, "_IN_PROGRESS"), s.Status == "UPDATE_FAILED", s.Status == "UPDATE_ROLLBACK_FAILED":
+		return value{}, errors.New("the stack is " + s.Status + ", so it may not match its template")
+	case s.Template == "":
+		return value{}, errors.New(TemplateUnread)
+	}
+	return parseTemplate(s.Template)
+}
+
+// draft is a declaration being filled in from a resource's properties.
+type draft struct {
+	snapshot.Declaration
+	scope   *scope
+	logical string
+}
+
+func (d *draft) property(path ...string) value { return d.scope.property(d.logical, path...) }
+
+// giveUp leaves only what the list of resources tells.
+func (d *draft) giveUp(resource Resource, reason string) {
+	d.Unresolved = reason
+	if d.Kind == snapshot.KindRule {
+		d.ID, d.Rules = "", []snapshot.DeclaredRule{{Egress: resource.Type == egressRule}}
+	} else if d.Kind == snapshot.KindGroup {
+		d.Rules = []snapshot.DeclaredRule{{}, {Egress: true}}
+	}
+}
+
+// text returns v as a string. It notes a v that is set but is not one.
+func (d *draft) text(v value) string {
+	if v.shape == scalar || v.shape == absent {
+		return v.text
+	}
+	d.cannotResolve(notText(v).text)
+	return ""
+}
+
+func (d *draft) cannotResolve(obstacle string) {
+	d.Unresolved = cmp.Or(d.Unresolved, "it depends on "+obstacle+", which cannot be resolved")
+}
