@@ -1,15 +1,18 @@
 package snapshot
 
 import (
+	"slices"
 	"strconv"
 	"time"
 )
 
 // Cluster is an EKS cluster.
 type Cluster struct {
-	Name    string   `json:"name"`
-	Status  string   `json:"status"`
-	Role    string   `json:"role,omitempty"`
+	Name   string `json:"name"`
+	Status string `json:"status"`
+	Role   string `json:"role,omitempty"`
+	// Issuer is the URL of its OIDC issuer.
+	Issuer  string   `json:"issuer,omitempty"`
 	VPC     string   `json:"vpc,omitempty"`
 	Subnets []string `json:"subnets,omitempty"`
 	// Group is the security group that EKS made for the cluster.
@@ -78,7 +81,9 @@ type Controller struct {
 type ScalingGroup struct {
 	Name string `json:"name"`
 	// Cluster is the cluster that its tags, or those of its instances, name.
-	Cluster string   `json:"cluster,omitempty"`
+	Cluster string `json:"cluster,omitempty"`
+	// Managed is set when its tags say that it backs a managed node group.
+	Managed bool     `json:"managed,omitempty"`
 	Role    string   `json:"role,omitempty"`
 	Subnets []string `json:"subnets,omitempty"`
 	// Templates are those that new instances use, overrides included.
@@ -145,6 +150,16 @@ type Launch struct {
 	Groups []string `json:"groups,omitempty"`
 	Cards  []Card   `json:"cards,omitempty"`
 	Disks  []Disk   `json:"disks,omitempty"`
+}
+
+// NamedGroups returns every group that it names, on any interface.
+func (l *Launch) NamedGroups() []string {
+	groups := slices.Clone(l.Groups)
+	for _, card := range l.Cards {
+		groups = append(groups, card.Groups...)
+	}
+	slices.Sort(groups)
+	return slices.Compact(groups)
 }
 
 // Slot is the place of an interface on an instance. The zero Slot is the primary.

@@ -5,7 +5,10 @@
 // and no tags beyond names and cluster membership.
 package snapshot
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Snapshot is one collection run.
 type Snapshot struct {
@@ -20,6 +23,10 @@ type Snapshot struct {
 	Clusters []string  `json:"clusters,omitempty"`
 	Accounts []Account `json:"accounts"`
 	Declared Declared  `json:"declared,omitzero"`
+	// Traced is set when CloudTrail was searched for the events behind the findings.
+	Traced bool `json:"traced,omitempty"`
+	// Everything is set when every VPC and network ACL was read, as paths between any two places need.
+	Everything bool `json:"everything,omitempty"`
 	// Notes say what was skipped on purpose, such as a suspended account.
 	Notes []string `json:"notes,omitempty"`
 }
@@ -42,7 +49,9 @@ type Account struct {
 type Region struct {
 	Name string `json:"name"`
 
-	Clusters             []Cluster             `json:"clusters,omitempty"`
+	Clusters []Cluster `json:"clusters,omitempty"`
+	// OtherClusters names the clusters that Snapshot.Clusters left out.
+	OtherClusters        []string              `json:"other_clusters,omitempty"`
 	ScalingGroups        []ScalingGroup        `json:"scaling_groups,omitempty"`
 	Templates            []Template            `json:"templates,omitempty"`
 	LaunchConfigurations []LaunchConfiguration `json:"launch_configurations,omitempty"`
@@ -83,4 +92,14 @@ type Trace struct {
 	Account, Region string
 	Events          []string
 	Resources       []string
+	// Peer, if set, is a group or range that the request must mention too.
+	Peer string
+}
+
+// Matches reports whether e is such an event. An event that mentions nothing
+// but the resource, as a revocation by rule id does, passes for any Peer.
+func (t Trace) Matches(e Event) bool {
+	return slices.Contains(t.Events, e.Name) &&
+		slices.ContainsFunc(e.Mentions, func(id string) bool { return slices.Contains(t.Resources, id) }) &&
+		(t.Peer == "" || len(e.Mentions) == 1 || slices.Contains(e.Mentions, t.Peer))
 }

@@ -33,20 +33,31 @@ type Key struct {
 	ARN string `json:"arn"`
 	// Refs are the spellings by which templates, volumes and settings name it.
 	Refs []string `json:"refs,omitempty"`
-	// State is KMS's key state, "Missing" if KMS knows no such key, or empty
+	// State is KMS's key state, KeyMissing if KMS knows no such key, or empty
 	// if the key could not be described.
 	State      string    `json:"state,omitempty"`
 	Spec       string    `json:"spec,omitempty"`
 	AWSManaged bool      `json:"aws_managed,omitempty"`
 	DeletesAt  time.Time `json:"deletes_at,omitzero"`
 	Policy     string    `json:"policy,omitempty"`
-	// Grants holds the grants of the principals in Grantees only: a key in use
-	// has one more for each attached volume, up to 50,000.
-	Grants   []Grant  `json:"grants,omitempty"`
-	Grantees []string `json:"grantees,omitempty"`
-	Aliases  []string `json:"aliases,omitempty"`
+	// Grants leaves out the grant that each attached volume holds. Those can
+	// number 50,000, so unless AllGrants is set, only the grants of the
+	// principals in Grantees were read.
+	Grants    []Grant  `json:"grants,omitempty"`
+	AllGrants bool     `json:"all_grants,omitempty"`
+	Grantees  []string `json:"grantees,omitempty"`
+	Aliases   []string `json:"aliases,omitempty"`
 	// Tags holds only the tags that some policy's conditions mention.
 	Tags map[string]string `json:"tags,omitempty"`
+}
+
+// KeyMissing is the State of a key or alias that does not exist.
+const KeyMissing = "Missing"
+
+// IsKeyError reports whether a launch failure blames a KMS key. The older
+// "Client.InternalError" does not count: it has other causes too.
+func IsKeyError(message string) bool {
+	return strings.Contains(message, "InvalidKMSKey") || strings.Contains(message, "KMS key")
 }
 
 // ID returns the key id, or "alias/NAME" for an alias that did not resolve.
@@ -85,8 +96,8 @@ type Grant struct {
 	Constraints []string `json:"constraints,omitempty"`
 }
 
-// Role is an IAM role that launches nodes or volumes. Service-linked roles
-// are absent: their policies are fixed, and have no KMS action.
+// Role is an IAM role that launches nodes or volumes. A service-linked role
+// is read only for its tags: its policies are fixed, and have no KMS action.
 type Role struct {
 	ARN      string   `json:"arn"`
 	Policies []Policy `json:"policies,omitempty"`

@@ -1,0 +1,164 @@
+// Package collectors reads AWS, Terraform state and CloudFormation stacks into
+// a snapshot. It only reads, and a call that fails is recorded, not returned.
+package collectors
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"driftaudit/audit/snapshot"
+	"driftaudit/collectors/internal/async"
+	"driftaudit/collectors/internal/awsapi"
+	"driftaudit/internal/sets"
+)
+
+// The pace at which AWS is called unless Options say otherwise.
+const (
+	DefaultConcurrency = 256
+	DefaultRate        = 20
+)
+
+// Options say what to collect. The zero value reads the configured account and region.
+type Options struct {
+	Profile     string
+	EndpointURL string
+	// Transport, if set, stands in for AWS. No credentials or AWS files are then read.
+	Transport http.RoundTripper
+	// MFACode supplies a code for a profile that has mfa_serial.
+	MFACode func() (string, error)
+
+	Regions    []string
+	AllRegions bool
+	Clusters   []string
+
+	// RoleARNs are audited in place of the caller's own account.
+	RoleARNs []string
+	// OrgRole, if set, is assumed in every other account of the organization.
+	OrgRole    string
+	ExternalID string
+	// Accounts, if not empty, are the only accounts to audit.
+	Accounts        []string
+	ExcludeAccounts []string
+
+	// Everything reads every VPC, address and network ACL, and not just what the
+	// built-in checks need, so that any question about a path can be answered.
+	Everything bool
+	// KarpenterRoles names Karpenter's role by cluster; the key "" is for any cluster.
+	KarpenterRoles map[string]string
+	// Who, if set, is shown the snapshot and says what to look up in CloudTrail.
+	Who func(*snapshot.Snapshot) []snapshot.Trace
+
+	// TFState names Terraform states: files, folders, s3:// addresses, or "-" for Stdin.
+	TFState []string
+	Stdin   io.Reader
+	// CloudFormation reads what the deployed stacks declare. Like TFState, it implies Everything.
+	CloudFormation bool
+
+	// Concurrency caps the requests in flight.
+	Concurrency int
+	// Rate caps the requests a second for each account, region and service.
+	Rate float64
+	// Progress, if set, is told each time a region is finished.
+	Progress func(done, total int)
+}
+
+// run is one call of Collect.
+type run struct {
+	ctx      context.Context
+	opts     Options
+	root     *awsapi.Session
+	caller   caller
+	home     string // The region for calls to global services.
+	accounts []*account
+	// regionSlots bounds the regions under way, and with them the requests held in memory.
+	regionSlots *semaphore.Weighted
+	states      states
+
+	mu          sync.Mutex
+	notes       []string
+	fromStacks  []snapshot.Declaration
+	done, total int
+}
+
+// Collect takes a snapshot. It returns an error only if it could not start.
+// When ctx ends it returns what it has, with the rest recorded as failures.
+func Collect(ctx context.Context, opts Options) (*snapshot.Snapshot, error) {
+	opts.Concurrency, opts.Rate = cmp.Or(opts.Concurrency, DefaultConcurrency), cmp.Or(opts.Rate, DefaultRate)
+	opts.Regions, opts.Clusters = distinct(opts.Regions), distinct(opts.Clusters)
+	opts.Everything = opts.Everything || opts.CloudFormation || len(opts.TFState) > 0
+	c := &run{ctx: ctx, opts: opts, regionSlots: semaphore.NewWeighted(int64(max(opts.Concurrency/2, 1)))}
+	s := &snapshot.Snapshot{CapturedAt: time.Now().UTC().Truncate(time.Second), Clusters: opts.Clusters, Everything: opts.Everything}
+	if err := c.states.addLocal(opts.TFState, opts.Stdin); err != nil {
+		return nil, err
+	}
+	if err := c.start(); err != nil {
+		return nil, err
+	}
+	if err := c.readRemoteStates(); err != nil {
+		return nil, err
+	}
+	s.Caller, s.Partition = c.caller.arn, c.caller.partition
+	for i, collected := range async.Map(c.accounts, (*account).collect) {
+		if len(collected.Regions)+len(collected.Failures) > 0 {
+			c.accounts[i].attachShared(&collected)
+			s.Accounts = append(s.Accounts, collected)
+		}
+	}
+	s.Declared, s.Notes = c.declared(), sets.Union(c.notes, c.states.notes)
+	if len(s.Accounts) == 0 {
+		return nil, nothingInScope(s.Notes)
+	}
+	if opts.Who != nil {
+		c.trace(s, opts.Who(s))
+		s.Traced = true
+	}
+	return s, nil
+}
+
+func (c *run) note(text string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.notes = append(c.notes, text)
+}
+
+func (c *run) progress(done, added int) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.done, c.total = c.done+done, c.total+added
+	if c.opts.Progress != nil {
+		c.opts.Progress(c.done, c.total)
+	}
+}
+
+func (c *run) account(id string) *account {
+	if i := slices.IndexFunc(c.accounts, func(a *account) bool { return a.id == id }); i >= 0 {
+		return c.accounts[i]
+	}
+	return nil
+}
+
+// distinct returns the non-empty strings, sorted and without repeats, or nil.
+func distinct(lists ...[]string) []string {
+	all := sets.Without(sets.Union(lists...), []string{""})
+	if len(all) == 0 {
+		return nil
+	}
+	return all
+}
+
+func sortBy[T any, K cmp.Ordered](list []T, key func(*T) K) []T {
+	slices.SortStableFunc(list, func(a, b T) int { return cmp.Compare(key(&a), key(&b)) })
+	return list
+}
+
+// sortUnique is sortBy without the repeats that paging through a changing list can give.
+func sortUnique[T any](list []T, id func(*T) string) []T {
+	return slices.CompactFunc(sortBy(list, id), func(a, b T) bool { return id(&a) == id(&b) })
+}

@@ -1,0 +1,144 @@
+package collectors
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/arn"
+	"github.com/aws/aws-sdk-go-v2/service/eks"
+	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
+
+	"driftaudit/audit/snapshot"
+	"driftaudit/collectors/internal/async"
+	"driftaudit/internal/calls"
+	"driftaudit/internal/sets"
+)
+
+// serviceAccounts holds what each controller's service account is called by convention.
+var serviceAccounts = map[snapshot.ControllerKind]string{
+	snapshot.Karpenter: "karpenter",
+	snapshot.EBSDriver: "ebs-csi-controller-sa",
+}
+
+// findControllers finds Karpenter and the EBS CSI driver, and their roles.
+// out may be nil, when the cluster's volumes have not been read yet.
+func (r *region) findControllers(c *snapshot.Cluster, out *snapshot.Region) []snapshot.Controller {
+	hasClaims := out != nil && slices.ContainsFunc(out.Volumes, func(v snapshot.Volume) bool {
+		return v.Claim && !v.AutoMode && v.Cluster == c.Name
+	})
+	var karpenter, driver []snapshot.Controller
+	async.All(func() { karpenter = r.findKarpenter(c) }, func() { driver = r.findDriver(c, hasClaims) })
+	return append(karpenter, driver...)
+}
+
+func (r *region) findKarpenter(c *snapshot.Cluster) []snapshot.Controller {
+	if role := cmp.Or(r.opts.KarpenterRoles[c.Name], r.opts.KarpenterRoles[""]); role != "" {
+		return []snapshot.Controller{{Kind: snapshot.Karpenter, Roles: []string{r.resolveRole(role)}, FoundBy: "--karpenter-role"}}
+	}
+	if found := r.byPodIdentity(c.Name, snapshot.Karpenter); found != nil {
+		return found
+	}
+	return r.byTrustPolicy(c, snapshot.Karpenter)
+}
+
+// resolveRole returns the ARN, with its path, of a role given by name or ARN.
+func (r *region) resolveRole(role string) string {
+	if arn.IsARN(role) {
+		return role
+	}
+	guess := fmt.Sprintf("arn:%s:iam::%s:role/%s", r.caller.partition, r.id, role)
+	return cmp.Or(r.readRole(guess).role.ARN, guess)
+}
+
+func (r *region) findDriver(c *snapshot.Cluster, hasClaims bool) []snapshot.Controller {
+	addon := r.driverAddons.Get(c.Name, func() *ekstypes.Addon { return r.describeAddon(c.Name, ebsDriverAddon) })
+	if addon != nil && aws.ToString(addon.ServiceAccountRoleArn) != "" {
+		return []snapshot.Controller{{Kind: snapshot.EBSDriver, Roles: []string{*addon.ServiceAccountRoleArn}, FoundBy: "the add-on's settings"}}
+	}
+	found := r.byPodIdentity(c.Name, snapshot.EBSDriver)
+	if found == nil && (addon != nil || hasClaims) {
+		if found = r.byTrustPolicy(c, snapshot.EBSDriver); found == nil {
+			found = []snapshot.Controller{{Kind: snapshot.EBSDriver}}
+		}
+	}
+	return found
+}
+
+func (r *region) byPodIdentity(cluster string, kind snapshot.ControllerKind) []snapshot.Controller {
+	var found []snapshot.Controller
+	for _, association := range usedBy(kind, r.podIdentities(cluster), func(a *ekstypes.PodIdentityAssociation) string { return aws.ToString(a.ServiceAccount) }) {
+		if found == nil {
+			found = []snapshot.Controller{{Kind: kind, FoundBy: "Pod Identity", SessionPolicy: aws.ToString(association.Policy)}}
+		}
+		found[0].Roles = distinct(found[0].Roles, []string{cmp.Or(aws.ToString(association.TargetRoleArn), aws.ToString(association.RoleArn))})
+	}
+	return found
+}
+
+// podIdentities returns the associations of the controllers' service accounts.
+func (r *region) podIdentities(cluster string) []*ekstypes.PodIdentityAssociation {
+	return r.identities.Get(cluster, func() []*ekstypes.PodIdentityAssociation {
+		summaries := listIn(r, calls.ListPodIdentityAssociations, cluster, func(token *string) ([]ekstypes.PodIdentityAssociationSummary, *string, error) {
+			page, err := r.api.EKS().ListPodIdentityAssociations(r.ctx, &eks.ListPodIdentityAssociationsInput{ClusterName: &cluster, NextToken: token, MaxResults: pageOf100})
+			if err != nil {
+				return nil, nil, err
+			}
+			return page.Associations, page.NextToken, nil
+		})
+		return async.FlatMap(summaries, func(s ekstypes.PodIdentityAssociationSummary) []*ekstypes.PodIdentityAssociation {
+			name := aws.ToString(s.ServiceAccount)
+			if !strings.Contains(name, serviceAccounts[snapshot.Karpenter]) && !strings.Contains(name, serviceAccounts[snapshot.EBSDriver]) {
+				return nil
+			}
+			out, err := r.api.EKS().DescribePodIdentityAssociation(r.ctx, &eks.DescribePodIdentityAssociationInput{ClusterName: &cluster, AssociationId: s.AssociationId})
+			if !r.exists(calls.DescribePodIdentityAssociation, cluster, err) {
+				return nil
+			}
+			return []*ekstypes.PodIdentityAssociation{out.Association}
+		})
+	})
+}
+
+// byTrustPolicy finds the roles that the controller's service account may assume through IRSA.
+func (r *region) byTrustPolicy(c *snapshot.Cluster, kind snapshot.ControllerKind) []snapshot.Controller {
+	// A role left over from IRSA must not stand in for one that we failed to read.
+	unread := slices.ContainsFunc(r.sortedFailures(), func(f snapshot.Failure) bool {
+		return f.Resource == c.Name && (f.Call == calls.ListPodIdentityAssociations || f.Call == calls.DescribePodIdentityAssociation)
+	})
+	if c.Issuer == "" || unread {
+		return nil
+	}
+	listing := r.trusts()
+	r.record(listing.failure)
+	trusts := sets.Filter(listing.trusts, func(t trust) bool { return "https://"+t.issuer == c.Issuer })
+	trusts = usedBy(kind, trusts, func(t trust) string { return t.serviceAccount })
+	if len(trusts) == 0 {
+		return nil
+	}
+	roles := distinct(sets.Map(trusts, func(t trust) string { return t.role }))
+	return []snapshot.Controller{{Kind: kind, Roles: roles, FoundBy: "its trust policy (IRSA)"}}
+}
+
+// usedBy returns the bindings of a controller's service account: those with
+// its usual name or, failing that, with a Helm release's prefix before it.
+func usedBy[T any](kind snapshot.ControllerKind, bindings []T, serviceAccount func(T) string) []T {
+	if exact := sets.Filter(bindings, func(b T) bool { return serviceAccount(b) == serviceAccounts[kind] }); len(exact) > 0 {
+		return exact
+	}
+	return sets.Filter(bindings, func(b T) bool { return strings.HasSuffix(serviceAccount(b), serviceAccounts[kind]) })
+}
+
+// controllerRoles returns the ordinary roles that create a cluster's nodes or volumes.
+func controllerRoles(c *snapshot.Cluster, controllers []snapshot.Controller) []string {
+	var roles []string
+	if c.AutoMode {
+		roles = append(roles, c.Role)
+	}
+	for _, controller := range controllers {
+		roles = append(roles, controller.Roles...)
+	}
+	return distinct(roles)
+}

@@ -1,0 +1,93 @@
+package collectors
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"driftaudit/audit/snapshot"
+	"driftaudit/collectors/internal/async"
+	"driftaudit/collectors/internal/awsapi"
+	"driftaudit/internal/calls"
+)
+
+// Interfaces are the bulk of an instance's XML, and their own listing says more about them.
+var unreadOfInstances = awsapi.NewElements(`networkInterfaceSet groupSet placement monitoring cpuOptions metadataOptions
+	iamInstanceProfile capacityReservationSpecification hibernationOptions enclaveOptions privateDnsNameOptions
+	maintenanceOptions networkPerformanceOptions productCodes reservationId ownerId requesterId instanceType subnetId
+	privateIpAddress privateDnsName dnsName rootDeviceName rootDeviceType clientToken status attachTime`)
+
+// listInstances reads each VPC by itself, since the pages of one listing can
+// only come one after another. Dead instances belong to no VPC.
+func (r *region) listInstances(vpcs func() []string) []snapshot.Instance {
+	const state = "instance-state-name"
+	dead := async.Start(func() []snapshot.Instance { return r.describeInstances(filter(state, "shutting-down", "terminated")) })
+	live := async.FlatMap(vpcs(), func(vpc string) []snapshot.Instance {
+		return r.describeInstances(filter("vpc-id", vpc), filter(state, "pending", "running", "stopping", "stopped"))
+	})
+	failed := slices.DeleteFunc(dead(), func(i snapshot.Instance) bool { return !snapshot.IsKeyError(i.StateReason) })
+	return sortUnique(append(failed, live...), func(i *snapshot.Instance) string { return i.ID })
+}
+
+func (r *region) describeInstances(filters ...ec2types.Filter) []snapshot.Instance {
+	ctx := awsapi.Skipping(r.ctx, unreadOfInstances)
+	return list(r, calls.DescribeInstances, "", func(token *string) ([]snapshot.Instance, *string, error) {
+		page, err := r.api.EC2().DescribeInstances(ctx, &ec2.DescribeInstancesInput{
+			Filters: filters, IncludeManagedResources: aws.Bool(true), NextToken: token, MaxResults: pageOf1000,
+		})
+		if err != nil {
+			return nil, nil, err
+		}
+		instances := make([]snapshot.Instance, 0, len(page.Reservations))
+		for _, reservation := range page.Reservations {
+			for i := range reservation.Instances {
+				instances = append(instances, convertInstance(&reservation.Instances[i]))
+			}
+		}
+		return instances, page.NextToken, nil
+	})
+}
+
+func convertInstance(i *ec2types.Instance) snapshot.Instance {
+	tagged := tags(i.Tags)
+	out := snapshot.Instance{
+		ID: aws.ToString(i.InstanceId), Name: tagged.get("Name"), VPC: aws.ToString(i.VpcId), Image: aws.ToString(i.ImageId),
+		LaunchedAt: aws.ToTime(i.LaunchTime).UTC(), Cluster: tagged.cluster(), ScalingGroup: tagged.get("aws:autoscaling:groupName"),
+		Pool:     tagged.get("eks:kubernetes-node-pool-name", "karpenter.sh/nodepool", "karpenter.sh/provisioner-name"),
+		AutoMode: isAutoMode(i.Operator) || tagged.get("eks:kubernetes-node-pool-name") != "",
+	}
+	if i.State != nil {
+		out.State = string(i.State.Name)
+	}
+	if i.StateReason != nil && out.State != "running" {
+		out.StateReason = aws.ToString(i.StateReason.Message)
+		if code := aws.ToString(i.StateReason.Code); !snapshot.IsKeyError(out.StateReason) && snapshot.IsKeyError(code) {
+			out.StateReason = code
+		}
+	}
+	switch {
+	case out.AutoMode:
+		out.Pool = cmp.Or(out.Pool, "auto-mode")
+	case out.ScalingGroup != "":
+		out.Pool = "" // Stack-wide tags can put Karpenter's on a scaling group's instances.
+	}
+	if out.Pool == "" {
+		out.Template = templateRef(aws.String(tagged.get("aws:ec2launchtemplate:id")), aws.String(tagged.get("aws:ec2launchtemplate:version")))
+		return out
+	}
+	for _, m := range i.BlockDeviceMappings {
+		// A volume that outlives its instance was attached after the launch.
+		if m.Ebs != nil && (m.Ebs.DeleteOnTermination == nil || *m.Ebs.DeleteOnTermination || len(i.BlockDeviceMappings) == 1) {
+			out.Volumes = append(out.Volumes, aws.ToString(m.Ebs.VolumeId))
+		}
+	}
+	out.Volumes = distinct(out.Volumes)
+	return out
+}
+
+func isAutoMode(operator *ec2types.OperatorResponse) bool {
+	return operator != nil && aws.ToBool(operator.Managed) && aws.ToString(operator.Principal) == "eks.amazonaws.com"
+}

@@ -1,0 +1,161 @@
+package collectors
+
+import (
+	"maps"
+	"net/netip"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"driftaudit/audit/snapshot"
+	"driftaudit/collectors/internal/async"
+	"driftaudit/collectors/internal/awsapi"
+	"driftaudit/internal/calls"
+)
+
+const neverReadOfInterfaces = `association attachmentId availabilityZone availabilityZoneId deleteOnTermination
+	instanceOwnerId macAddress operator ownerId privateDnsName publicIpDnsNameOptions requesterId requesterManaged sourceDestCheck`
+
+var (
+	unreadOfInterfaces = awsapi.NewElements(neverReadOfInterfaces)
+	// Pod addresses are most of an interface's XML, and only reach looks them up.
+	unreadWithAddresses = awsapi.NewElements(neverReadOfInterfaces + " privateIpAddressesSet ipv4PrefixSet ipv6PrefixSet")
+	vpnID               = regexp.MustCompile(`cvpn-endpoint-[0-9a-f]+`)
+)
+
+// interfaceListing keeps the groups' names too: an interface names its groups
+// even when DescribeSecurityGroups is denied or does not show them.
+type interfaceListing struct {
+	interfaces []snapshot.Interface
+	groupNames map[string]string
+}
+
+// listDetachedPodInterfaces looks in every VPC, since these outlive their cluster.
+func (r *region) listDetachedPodInterfaces() interfaceListing {
+	return r.describeInterfaces(filter("status", "available"), filter("description", "aws-K8S-*"))
+}
+
+func (r *region) listInterfaces(vpcs []string) interfaceListing {
+	return joinListings(async.Map(vpcs, func(vpc string) interfaceListing { return r.describeInterfaces(filter("vpc-id", vpc)) })...)
+}
+
+func joinListings(listings ...interfaceListing) interfaceListing {
+	total := 0
+	for _, listing := range listings {
+		total += len(listing.interfaces)
+	}
+	all := interfaceListing{make([]snapshot.Interface, 0, total), map[string]string{}}
+	for _, listing := range listings {
+		all.interfaces = append(all.interfaces, listing.interfaces...)
+		maps.Copy(all.groupNames, listing.groupNames)
+	}
+	return all
+}
+
+func (r *region) describeInterfaces(filters ...ec2types.Filter) interfaceListing {
+	ctx, names := awsapi.Skipping(r.ctx, unreadWithAddresses), map[string]string{}
+	if r.opts.Everything {
+		ctx = awsapi.Skipping(r.ctx, unreadOfInterfaces)
+	}
+	interfaces := list(r, calls.DescribeNetworkInterfaces, "", func(token *string) ([]snapshot.Interface, *string, error) {
+		page, err := r.api.EC2().DescribeNetworkInterfaces(ctx, &ec2.DescribeNetworkInterfacesInput{
+			Filters: filters, IncludeManagedResources: aws.Bool(true), NextToken: token, MaxResults: pageOf1000,
+		})
+		if err != nil {
+			return nil, nil, err
+		}
+		converted := make([]snapshot.Interface, len(page.NetworkInterfaces))
+		for i := range converted {
+			converted[i] = convertInterface(&page.NetworkInterfaces[i], names)
+		}
+		return converted, page.NextToken, nil
+	})
+	return interfaceListing{interfaces, names}
+}
+
+func convertInterface(n *ec2types.NetworkInterface, groupNames map[string]string) snapshot.Interface {
+	tagged := tags(n.TagSet)
+	out := snapshot.Interface{
+		ID: aws.ToString(n.NetworkInterfaceId), Description: aws.ToString(n.Description), Type: string(n.InterfaceType),
+		VPC: aws.ToString(n.VpcId), Subnet: aws.ToString(n.SubnetId),
+		Detached:     n.Status == ec2types.NetworkInterfaceStatusAvailable,
+		Unmanaged:    tagged.get("node.k8s.amazonaws.com/no_manage") == "true",
+		AutoModePods: tagged.get("eks:kubernetes-cni-node-name") != "",
+	}
+	for _, group := range n.Groups {
+		id := aws.ToString(group.GroupId)
+		out.Groups, groupNames[id] = append(out.Groups, id), aws.ToString(group.GroupName)
+	}
+	slices.Sort(out.Groups)
+	if a := n.Attachment; a != nil && !out.Detached {
+		out.Instance, out.Slot, out.AttachedAt = aws.ToString(a.InstanceId), slot(a.NetworkCardIndex, a.DeviceIndex), aws.ToTime(a.AttachTime).UTC()
+	}
+	if created, err := time.Parse(time.RFC3339, tagged.get("node.k8s.amazonaws.com/createdAt")); err == nil && out.Detached {
+		out.CreatedAt = created.UTC()
+	}
+	if out.Instance == "" {
+		out.VPN = findVPN(out.Description, tagged)
+	}
+	out.Addresses, out.Prefixes = addressesOf(n), prefixesOf(n)
+	return out
+}
+
+func findVPN(description string, tagged tags) string {
+	texts := []string{description}
+	for _, t := range tagged {
+		texts = append(texts, aws.ToString(t.Value))
+	}
+	return vpnID.FindString(strings.Join(texts, " "))
+}
+
+func addressesOf(n *ec2types.NetworkInterface) []netip.Addr {
+	var addresses []netip.Addr
+	add := func(text *string) {
+		if address, err := netip.ParseAddr(aws.ToString(text)); err == nil && !slices.Contains(addresses, address) {
+			addresses = append(addresses, address)
+		}
+	}
+	add(n.PrivateIpAddress)
+	primary := len(addresses)
+	for _, a := range n.PrivateIpAddresses {
+		add(a.PrivateIpAddress)
+	}
+	for _, a := range n.Ipv6Addresses {
+		add(a.Ipv6Address)
+	}
+	slices.SortFunc(addresses[primary:], netip.Addr.Compare)
+	return addresses
+}
+
+func prefixesOf(n *ec2types.NetworkInterface) []netip.Prefix {
+	var texts []*string
+	for _, p := range n.Ipv4Prefixes {
+		texts = append(texts, p.Ipv4Prefix)
+	}
+	for _, p := range n.Ipv6Prefixes {
+		texts = append(texts, p.Ipv6Prefix)
+	}
+	return parseRanges(texts...)
+}
+
+// parseRanges returns the valid ranges among texts, sorted.
+func parseRanges(texts ...*string) []netip.Prefix {
+	var ranges []netip.Prefix
+	for _, text := range texts {
+		if parsed := parseRange(text); parsed.IsValid() {
+			ranges = append(ranges, parsed)
+		}
+	}
+	slices.SortFunc(ranges, netip.Prefix.Compare)
+	return ranges
+}
+
+func parseRange(text *string) netip.Prefix {
+	parsed, _ := netip.ParsePrefix(aws.ToString(text))
+	return parsed.Masked()
+}

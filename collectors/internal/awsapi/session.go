@@ -1,0 +1,176 @@
+// Package awsapi is how collectors talk to AWS: narrow read-only clients that
+// pace themselves, retry, and refuse replies that are not AWS's.
+package awsapi
+
+import (
+	"context"
+	"net/http"
+	"runtime"
+	"sync"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
+	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/credentials"
+	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
+	"github.com/aws/aws-sdk-go-v2/service/cloudtrail"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/eks"
+	"github.com/aws/aws-sdk-go-v2/service/iam"
+	"github.com/aws/aws-sdk-go-v2/service/kms"
+	"github.com/aws/aws-sdk-go-v2/service/organizations"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/aws-sdk-go-v2/service/sts"
+	"github.com/aws/smithy-go/logging"
+	"golang.org/x/sync/semaphore"
+
+	"driftaudit/collectors/internal/async"
+)
+
+// Settings say how to reach AWS.
+type Settings struct {
+	Profile, Endpoint string
+	// Region is used where the configuration names none, as a profile that assumes a role may not.
+	Region string
+	// Transport, if set, stands in for AWS. The user's configuration is then not read.
+	Transport http.RoundTripper
+	// MFACode supplies a code for a profile that has mfa_serial.
+	MFACode func() (string, error)
+	// Concurrency caps the requests in flight across all accounts and regions.
+	Concurrency int
+	// Rate caps the requests a second for each account, region and service.
+	Rate float64
+}
+
+// Session is one set of credentials.
+type Session struct {
+	config  aws.Config
+	rate    float64
+	gate    *gate
+	clients async.Memo[string, *Clients]
+}
+
+// Clients are the services of one region, each made on first use.
+type Clients struct {
+	EC2           func() EC2
+	EKS           func() EKS
+	AutoScaling   func() AutoScaling
+	KMS           func() KMS
+	IAM           func() IAM
+	STS           func() STS
+	Organizations func() Organizations
+	CloudTrail    func() CloudTrail
+
+	CloudFormation func() CloudFormation
+	S3             func() S3
+}
+
+const (
+	replyTimeout = 30 * time.Second
+	// lookupRate is just under CloudTrail's limit of two lookups a second.
+	lookupRate = 1.9
+)
+
+// Open reads the standard AWS configuration. It makes no call.
+func Open(ctx context.Context, settings Settings) (*Session, error) {
+	cfg, err := load(ctx, settings)
+	if err != nil {
+		return nil, err
+	}
+	if settings.Endpoint != "" {
+		// Without its sources, the configuration cannot name another endpoint for one service.
+		cfg.BaseEndpoint, cfg.ConfigSources = &settings.Endpoint, nil
+	}
+	return &Session{config: cfg, rate: settings.Rate, gate: &gate{
+		inFlight: semaphore.NewWeighted(int64(settings.Concurrency)),
+		decoding: semaphore.NewWeighted(int64(min(runtime.GOMAXPROCS(0), 4))),
+	}}, nil
+}
+
+func load(ctx context.Context, settings Settings) (aws.Config, error) {
+	if settings.Transport != nil {
+		return aws.Config{
+			Credentials: credentials.NewStaticCredentialsProvider("AKIASAMPLE", "sample", ""),
+			HTTPClient:  &http.Client{Transport: settings.Transport},
+		}, nil
+	}
+	// One transport serves every client, so that connections are reused across accounts.
+	client := awshttp.NewBuildableClient().WithTransportOptions(func(t *http.Transport) {
+		t.MaxIdleConns, t.MaxIdleConnsPerHost = 2*settings.Concurrency, settings.Concurrency
+		t.ResponseHeaderTimeout = replyTimeout
+	})
+	cfg, err := config.LoadDefaultConfig(ctx,
+		config.WithSharedConfigProfile(settings.Profile),
+		config.WithDefaultRegion(settings.Region),
+		config.WithHTTPClient(client),
+		config.WithLogger(logging.Nop{}),
+		config.WithAssumeRoleCredentialOptions(func(o *stscreds.AssumeRoleOptions) { o.TokenProvider = settings.MFACode }))
+	if buildable, ok := cfg.HTTPClient.(*awshttp.BuildableClient); ok {
+		// Each service would otherwise clone the client, and with it the connection pool.
+		cfg.HTTPClient = buildable.Freeze()
+	}
+	return cfg, err
+}
+
+// Region returns the configured region, or "".
+func (s *Session) Region() string { return s.config.Region }
+
+// SignIn fetches the credentials, so that their absence is told apart from a failed call.
+func (s *Session) SignIn(ctx context.Context) error {
+	_, err := s.config.Credentials.Retrieve(ctx)
+	return err
+}
+
+// Assume returns a session for a role. Its credentials renew themselves.
+func (s *Session) Assume(region, role, externalID string) *Session {
+	provider := stscreds.NewAssumeRoleProvider(s.In(region).STS(), role, func(o *stscreds.AssumeRoleOptions) {
+		o.RoleSessionName, o.Duration = "driftaudit", time.Hour
+		if externalID != "" {
+			o.ExternalID = &externalID
+		}
+	})
+	assumed := &Session{config: s.config, rate: s.rate, gate: s.gate}
+	assumed.config.Credentials = aws.NewCredentialsCache(provider, func(o *aws.CredentialsCacheOptions) {
+		o.ExpiryWindow = 5 * time.Minute
+	})
+	return assumed
+}
+
+// In returns the clients for a region.
+func (s *Session) In(region string) *Clients {
+	return s.clients.Get(region, func() *Clients {
+		paced := func() aws.Config { return s.paced(region, s.rate, burstSeconds*s.rate) }
+		return &Clients{
+			EC2:           sync.OnceValue(func() EC2 { return ec2.NewFromConfig(paced()) }),
+			EKS:           sync.OnceValue(func() EKS { return eks.NewFromConfig(paced()) }),
+			AutoScaling:   sync.OnceValue(func() AutoScaling { return autoscaling.NewFromConfig(paced()) }),
+			KMS:           sync.OnceValue(func() KMS { return kms.NewFromConfig(paced()) }),
+			IAM:           sync.OnceValue(func() IAM { return iam.NewFromConfig(paced()) }),
+			STS:           sync.OnceValue(func() STS { return sts.NewFromConfig(paced()) }),
+			Organizations: sync.OnceValue(func() Organizations { return organizations.NewFromConfig(paced()) }),
+			CloudTrail: sync.OnceValue(func() CloudTrail {
+				return cloudtrail.NewFromConfig(s.paced(region, min(s.rate, lookupRate), 1))
+			}),
+			CloudFormation: sync.OnceValue(func() CloudFormation { return cloudformation.NewFromConfig(paced()) }),
+			S3: sync.OnceValue(func() S3 {
+				cfg := paced()
+				cfg.APIOptions = s.config.APIOptions // The gate would hold a whole object in memory.
+				// A custom endpoint rarely has a host name for each bucket.
+				return s3.NewFromConfig(cfg, func(o *s3.Options) { o.UsePathStyle = o.BaseEndpoint != nil })
+			}),
+		}
+	})
+}
+
+// paced returns the configuration for one client, with a token bucket of its own.
+func (s *Session) paced(region string, rate, burst float64) aws.Config {
+	cfg := s.config
+	retryer := newRetryer(rate, burst, cfg.Credentials)
+	cfg.Region, cfg.RetryMaxAttempts = region, 0
+	cfg.Retryer = func() aws.Retryer { return retryer }
+	cfg.APIOptions = append(cfg.APIOptions[:len(cfg.APIOptions):len(cfg.APIOptions)], s.gate.install)
+	return cfg
+}

@@ -1,0 +1,186 @@
+package collectors
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/arn"
+	"github.com/aws/aws-sdk-go-v2/service/kms"
+	kmstypes "github.com/aws/aws-sdk-go-v2/service/kms/types"
+
+	"driftaudit/audit/snapshot"
+	"driftaudit/collectors/internal/async"
+	"driftaudit/collectors/internal/awsapi"
+	"driftaudit/internal/calls"
+	"driftaudit/internal/sets"
+)
+
+var errEmptyReply = errors.New("the reply lacks the value asked for")
+
+// readKeys returns one Key for all the refs that spell it.
+func (r *region) readKeys(refs []string) []snapshot.Key {
+	refs = sets.Filter(refs, mayBeCustomerKey)
+	byARN := map[string]snapshot.Key{}
+	for i, found := range async.Map(refs, r.key) {
+		key, seen := byARN[found.ARN]
+		if !seen {
+			key = *found
+		}
+		key.Refs = append(key.Refs, refs[i])
+		byARN[found.ARN] = key
+	}
+	return sortBy(slices.Collect(maps.Values(byARN)), func(k *snapshot.Key) string { return k.ARN })
+}
+
+// key describes the key that ref names, and reads its policy, grants and aliases.
+func (r *region) key(ref string) *snapshot.Key {
+	return r.keys.Get(ref, func() *snapshot.Key {
+		key := r.describeKey(ref)
+		if !hasPolicy(key) {
+			return key
+		}
+		return r.keysByARN.Get(key.ARN, func() *snapshot.Key {
+			if client, _ := r.ownerOf(key); client != nil {
+				async.All(
+					func() { key.Policy = r.readKeyPolicy(client, key.ARN) },
+					func() { key.Aliases = r.listAliases(client, key.ARN) },
+					func() { key.Grants, key.AllGrants = r.listFirstGrants(client, key.ARN) },
+				)
+			}
+			return key
+		})
+	})
+}
+
+func hasPolicy(key *snapshot.Key) bool {
+	return key.State != "" && key.State != snapshot.KeyMissing && !key.AWSManaged
+}
+
+// ownerOf returns a client of the key's own account, since no other may read
+// its policy. Both results are nil if that account is not open to us.
+func (r *region) ownerOf(key *snapshot.Key) (awsapi.KMS, *account) {
+	if owner := r.run.account(key.Account()); owner != nil && owner.refusal() == nil {
+		return owner.session.In(r.name).KMS(), owner
+	}
+	return nil, nil
+}
+
+func (r *region) describeKey(ref string) *snapshot.Key {
+	key := &snapshot.Key{ARN: r.keyARN(ref)}
+	if key.Region() != r.name {
+		return key
+	}
+	client, owner := r.ownerOf(key)
+	if owner == nil {
+		client = r.api.KMS() // The owner may have let us describe it.
+	}
+	out, err := client.DescribeKey(r.ctx, &kms.DescribeKeyInput{KeyId: &ref})
+	switch {
+	case owner == nil && (awsapi.IsDenied(err) || awsapi.IsNotFound(err)):
+	case awsapi.IsNotFound(err):
+		key.State = snapshot.KeyMissing
+	case r.ok(calls.DescribeKey, key.ARN, err):
+		m := out.KeyMetadata
+		key.ARN, key.State, key.Spec = aws.ToString(m.Arn), string(m.KeyState), string(m.KeySpec)
+		key.AWSManaged, key.DeletesAt = m.KeyManager == kmstypes.KeyManagerTypeAws, aws.ToTime(m.DeletionDate).UTC()
+	}
+	return key
+}
+
+func (r *region) keyARN(ref string) string {
+	if arn.IsARN(ref) {
+		return ref
+	}
+	if !strings.HasPrefix(ref, "alias/") {
+		ref = "key/" + ref
+	}
+	return fmt.Sprintf("arn:%s:kms:%s:%s:%s", r.caller.partition, r.name, r.id, ref)
+}
+
+func (r *region) readKeyPolicy(client awsapi.KMS, key string) string {
+	out, err := client.GetKeyPolicy(r.ctx, &kms.GetKeyPolicyInput{KeyId: &key, PolicyName: aws.String("default")})
+	if !r.ok(calls.GetKeyPolicy, key, err) {
+		return ""
+	}
+	return policyText(out.Policy)
+}
+
+func (r *region) listAliases(client awsapi.KMS, key string) []string {
+	return distinct(list(r, calls.ListAliases, key, func(token *string) ([]string, *string, error) {
+		page, err := client.ListAliases(r.ctx, &kms.ListAliasesInput{KeyId: &key, Marker: token, Limit: pageOf100})
+		if err != nil {
+			return nil, nil, err
+		}
+		return sets.Map(page.Aliases, func(a kmstypes.AliasListEntry) string { return aws.ToString(a.AliasName) }), page.NextMarker, nil
+	}))
+}
+
+// completeKey reads what depends on who launches: their grants, and the
+// facts that a condition in the key's policy or theirs asks about.
+func (r *region) completeKey(key *snapshot.Key, launchers []string, roles []snapshot.Role) {
+	client, owner := r.ownerOf(key)
+	if client == nil || !hasPolicy(key) {
+		return
+	}
+	conditions := conditionText(key.Policy, roles)
+	async.All(
+		func() { r.completeGrants(client, key, launchers) },
+		func() {
+			if strings.Contains(conditions, "resourcetag/") {
+				key.Tags = r.readKeyTags(client, key.ARN, conditions)
+			}
+		},
+		func() {
+			if strings.Contains(conditions, "principalorg") || strings.Contains(conditions, "resourceorg") {
+				r.record(r.organization())
+				r.record(owner.organization())
+			}
+		},
+		func() {
+			if strings.Contains(conditions, "principaltag/") {
+				r.keepRoleTags(r.readRoles(launchers), conditions)
+			}
+		},
+	)
+}
+
+// conditionText joins, in lower case, the policies that could bear on a key.
+func conditionText(keyPolicy string, roles []snapshot.Role) string {
+	texts := []string{keyPolicy}
+	for _, role := range roles {
+		policies := role.Policies
+		if role.Boundary != nil {
+			policies = append(slices.Clone(policies), *role.Boundary)
+		}
+		for _, policy := range policies {
+			if mayConcernKMS.MatchString(policy.Document) {
+				texts = append(texts, policy.Document)
+			}
+		}
+	}
+	return strings.ToLower(strings.ReplaceAll(strings.Join(texts, "\n"), `\/`, "/"))
+}
+
+// mayConcernKMS spares the calls that Karpenter's stock policy would cause: it is full of tag conditions, on EC2 alone.
+var mayConcernKMS = regexp.MustCompile(`(?i)"kms|NotAction|"Action"\s*:\s*(\[[^\]]*)?"\*`)
+
+func (r *region) readKeyTags(client awsapi.KMS, key, conditions string) map[string]string {
+	mentioned := map[string]string{}
+	for _, tag := range list(r, calls.ListResourceTags, key, func(token *string) ([]kmstypes.Tag, *string, error) {
+		page, err := client.ListResourceTags(r.ctx, &kms.ListResourceTagsInput{KeyId: &key, Marker: token})
+		if err != nil {
+			return nil, nil, err
+		}
+		return page.Tags, page.NextMarker, nil
+	}) {
+		if name := aws.ToString(tag.TagKey); strings.Contains(conditions, "resourcetag/"+strings.ToLower(name)) {
+			mentioned[name] = aws.ToString(tag.TagValue)
+		}
+	}
+	return mentioned
+}

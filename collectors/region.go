@@ -1,0 +1,203 @@
+package collectors
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
+
+	"driftaudit/audit/snapshot"
+	"driftaudit/collectors/internal/async"
+	"driftaudit/collectors/internal/awsapi"
+	"driftaudit/internal/calls"
+	"driftaudit/internal/sets"
+)
+
+// region is one region of one account under collection.
+type region struct {
+	*account
+	name string
+	api  *awsapi.Clients
+
+	keys         async.Memo[string, *snapshot.Key]
+	keysByARN    async.Memo[string, *snapshot.Key]
+	addons       async.Memo[string, []string]
+	driverAddons async.Memo[string, *ekstypes.Addon]
+	identities   async.Memo[string, []*ekstypes.PodIdentityAssociation]
+	// passedOver holds the clusters that --cluster leaves out.
+	passedOver []string
+
+	failuresMu sync.Mutex
+	failures   snapshot.Failures
+}
+
+func (a *account) newRegion(name string) *region {
+	return &region{account: a, name: name, api: a.session.In(name)}
+}
+
+func (a *account) collectRegion(name string) (out snapshot.Region) {
+	defer a.progress(1, 0)
+	// If ctx has ended, go on without a slot: each call then fails at once and is recorded.
+	if a.regionSlots.Acquire(a.ctx, 1) == nil {
+		defer a.regionSlots.Release(1)
+	}
+	defer func() {
+		if bug := recover(); bug != nil {
+			out = snapshot.Region{Name: name, Failures: snapshot.Failures{
+				{Call: calls.Collect, Reason: fmt.Sprintf("a bug in driftaudit stopped collection here: %v", bug)},
+			}}
+		}
+	}()
+	return a.newRegion(name).collect()
+}
+
+// collect starts each read as soon as the answers that it needs have come, so
+// a run takes as long as its longest chain of calls. A region with nothing in
+// it costs the four calls that start here.
+func (r *region) collect() snapshot.Region {
+	out := snapshot.Region{Name: r.name}
+	defaultKey := async.Start(r.readDefaultKey)
+	names := async.Start(r.listClusters)
+	vpns := async.Start(r.listVPNs)
+	leaked := async.Start(r.listDetachedPodInterfaces)
+	stacks := async.Start(r.readStacks)
+
+	clusters := async.Start(func() []snapshot.Cluster { return r.describeClusters(names()) })
+	launches := func() bool { return len(names()) > 0 || mayBeCustomerKey(defaultKey()) || r.opts.Everything }
+	vpcs := async.Start(func() []snapshot.VPC {
+		if len(names())+len(vpns()) == 0 && !r.opts.Everything {
+			return nil
+		}
+		return r.listVPCs()
+	})
+	inUse := async.Start(func() []string { return r.vpcsInUse(clusters(), vpns(), vpcs) })
+	details := async.Start(func() []clusterDetails { return async.Map(names(), r.readClusterDetails) })
+	managed := func() []snapshot.Cluster { return withDetails(clusters(), details()) }
+
+	var network interfaceListing
+	async.All(
+		func() { out.VPCs, out.DefaultKey = vpcs(), defaultKey() },
+		func() { out.VPNs = async.Map(vpns(), r.withTargets) },
+		func() {
+			if len(names())+len(vpns()) > 0 || r.opts.Everything {
+				network = r.readNetwork(&out, inUse)
+			}
+		},
+		func() {
+			if launches() {
+				out.EncryptByDefault = r.readEncryptByDefault()
+			}
+		},
+		func() { r.prefetchKeyUse(defaultKey(), names(), clusters) },
+		func() {
+			if launches() {
+				r.readNodes(&out, len(names()) > 0 || r.opts.Everything, inUse, managed)
+				r.readKeyUse(&out, defaultKey())
+			}
+		},
+	)
+	network = joinListings(network, leaked())
+	out.Interfaces = sortUnique(network.interfaces, func(i *snapshot.Interface) string { return i.ID })
+	r.completeGroups(&out, network.groupNames)
+	r.readDeclared(&out, stacks())
+	out.OtherClusters, out.Failures = r.passedOver, r.sortedFailures()
+	return out
+}
+
+// vpcsInUse returns the VPCs whose instances and interfaces are read.
+func (r *region) vpcsInUse(clusters []snapshot.Cluster, vpns []snapshot.VPN, all func() []snapshot.VPC) []string {
+	ids := distinct(
+		sets.Map(clusters, func(c snapshot.Cluster) string { return c.VPC }),
+		sets.Map(vpns, func(v snapshot.VPN) string { return v.VPC }))
+	if r.opts.Everything {
+		return distinct(ids, sets.Map(all(), func(v snapshot.VPC) string { return v.ID }))
+	}
+	return ids
+}
+
+// ok records a failed call, and reports whether it succeeded.
+func (r *region) ok(call snapshot.Call, resource string, err error) bool {
+	if err != nil {
+		r.record(r.failure(call, resource, err))
+	}
+	return err == nil
+}
+
+// exists is ok for a resource that may have been deleted since it was listed, which is no failure.
+func (r *region) exists(call snapshot.Call, resource string, err error) bool {
+	return !awsapi.IsNotFound(err) && r.ok(call, resource, err)
+}
+
+func (r *region) record(failure *snapshot.Failure) {
+	if failure != nil {
+		r.failuresMu.Lock()
+		defer r.failuresMu.Unlock()
+		r.failures = append(r.failures, *failure)
+	}
+}
+
+// failed reports whether a whole listing has failed, so that asking for its parts is pointless.
+func (r *region) failed(call snapshot.Call) bool { return r.sortedFailures().Of(call, "") != nil }
+
+func (r *region) anyFailed(call snapshot.Call) bool {
+	return slices.ContainsFunc(r.sortedFailures(), func(f snapshot.Failure) bool { return f.Call == call })
+}
+
+func (r *region) sortedFailures() snapshot.Failures {
+	r.failuresMu.Lock()
+	defer r.failuresMu.Unlock()
+	return sortFailures(slices.Clone(r.failures))
+}
+
+func sortFailures(failures snapshot.Failures) snapshot.Failures {
+	slices.SortFunc(failures, func(a, b snapshot.Failure) int {
+		return cmp.Or(cmp.Compare(a.Call, b.Call), cmp.Compare(a.Resource, b.Resource), cmp.Compare(a.Reason, b.Reason))
+	})
+	return slices.CompactFunc(failures, func(a, b snapshot.Failure) bool { return a.Call == b.Call && a.Resource == b.Resource })
+}
+
+// gather joins every page of a listing, or returns nothing and the error.
+func gather[T any](page func(token *string) (items []T, next *string, err error)) ([]T, error) {
+	var all []T
+	err := awsapi.Pages(func(token *string) (*string, error) {
+		items, next, err := page(token)
+		all = append(all, items...)
+		return next, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return all, nil
+}
+
+// list is gather with the failure recorded.
+func list[T any](r *region, call snapshot.Call, resource string, page func(token *string) ([]T, *string, error)) []T {
+	all, err := gather(page)
+	r.ok(call, resource, err)
+	return all
+}
+
+// byID runs a listing for batches of ids. A filter is used because it leaves
+// out an id that is gone, where a list of ids would fail the whole call.
+func byID[T any](name string, ids []string, listing func(ec2types.Filter) []T) []T {
+	const mostFilterValues = 200
+	return async.FlatMap(slices.Collect(slices.Chunk(ids, mostFilterValues)), func(batch []string) []T {
+		return listing(filter(name, batch...))
+	})
+}
+
+func filter(name string, values ...string) ec2types.Filter {
+	return ec2types.Filter{Name: &name, Values: values}
+}
+
+// The largest pages that AWS allows.
+var (
+	pageOf1000 = aws.Int32(1000)
+	pageOf500  = aws.Int32(500)
+	pageOf200  = aws.Int32(200)
+	pageOf100  = aws.Int32(100)
+)

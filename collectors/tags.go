@@ -1,0 +1,49 @@
+package collectors
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+)
+
+const clusterTagPrefix = "kubernetes.io/cluster/"
+
+// tags are read here and not stored, since people keep secrets in them.
+type tags []ec2types.Tag
+
+// get returns the value of the first of keys that has one.
+func (ts tags) get(keys ...string) string {
+	for _, key := range keys {
+		for _, t := range ts {
+			if aws.ToString(t.Key) == key && aws.ToString(t.Value) != "" {
+				return *t.Value
+			}
+		}
+	}
+	return ""
+}
+
+// suffixes returns, sorted, what follows prefix in each key whose value is wanted ("" for any).
+func (ts tags) suffixes(prefix, wanted string) []string {
+	var found []string
+	for _, t := range ts {
+		if suffix, ok := strings.CutPrefix(aws.ToString(t.Key), prefix); ok && (wanted == "" || aws.ToString(t.Value) == wanted) {
+			found = append(found, suffix)
+		}
+	}
+	slices.Sort(found)
+	return found
+}
+
+// cluster returns the cluster that an instance, scaling group or volume belongs to.
+// A "shared" cluster tag does not count: default tags put it on bastions too.
+func (ts tags) cluster() string {
+	return cmp.Or(
+		ts.get("aws:eks:cluster-name", "eks:cluster-name", "eks:eks-cluster-name", "karpenter.sh/managed-by",
+			"ebs.csi.aws.com/cluster-name", "alpha.eksctl.io/cluster-name", "eksctl.cluster.k8s.io/v1alpha1/cluster-name"),
+		firstOf(ts.suffixes(clusterTagPrefix, "owned")),
+		firstOf(ts.suffixes("k8s.io/cluster-autoscaler/", "owned")))
+}

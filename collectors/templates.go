@@ -1,0 +1,124 @@
+package collectors
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"driftaudit/audit/snapshot"
+	"driftaudit/collectors/internal/async"
+	"driftaudit/collectors/internal/awsapi"
+	"driftaudit/internal/calls"
+	"driftaudit/internal/sets"
+)
+
+var unreadOfTemplates = awsapi.NewElements(`userData tagSpecificationSet metadataOptions`)
+
+func templateRef(id, version *string) snapshot.TemplateRef {
+	if aws.ToString(id) == "" {
+		return snapshot.TemplateRef{}
+	}
+	return snapshot.TemplateRef{ID: *id, Version: cmp.Or(aws.ToString(version), "$Default")}
+}
+
+// listCurrentTemplates reads the latest and default version of every template
+// in one listing. A call for each template would be throttled.
+func (r *region) listCurrentTemplates() []snapshot.Template {
+	templates, err := r.describeVersions(nil, []string{"$Latest", "$Default"})
+	r.ok(calls.DescribeLaunchTemplateVersions, "", err)
+	templates = sortTemplates(templates)
+	for i := range templates {
+		templates[i].Latest = i+1 == len(templates) || templates[i+1].ID != templates[i].ID
+	}
+	return templates
+}
+
+// withVersions adds the wanted versions that known lacks.
+func (r *region) withVersions(known []snapshot.Template, wanted []snapshot.TemplateRef) []snapshot.Template {
+	seen := map[snapshot.TemplateRef]bool{{}: true}
+	for i := range known {
+		for _, ref := range known[i].Refs() {
+			seen[ref] = true
+		}
+	}
+	lacking := map[string][]string{}
+	for _, ref := range wanted {
+		if !seen[ref] {
+			seen[ref], lacking[ref.ID] = true, append(lacking[ref.ID], ref.Version)
+		}
+	}
+	if r.failed(calls.DescribeLaunchTemplateVersions) {
+		return known
+	}
+	return sortTemplates(slices.Concat(known, async.FlatMap(slices.Collect(maps.Keys(lacking)), func(id string) []snapshot.Template {
+		return r.readVersions(id, lacking[id])
+	})))
+}
+
+func (r *region) readVersions(id string, versions []string) []snapshot.Template {
+	templates, err := r.describeVersions(&id, versions)
+	if len(versions) > 1 && strings.HasSuffix(awsapi.Code(err), "VersionNotFound") {
+		// One deleted version fails the whole call.
+		return async.FlatMap(versions, func(version string) []snapshot.Template { return r.readVersions(id, []string{version}) })
+	}
+	for _, version := range versions {
+		r.ok(calls.DescribeLaunchTemplateVersions, snapshot.TemplateRef{ID: id, Version: version}.String(), err)
+	}
+	if slices.Contains(versions, "$Latest") && len(templates) > 0 {
+		templates = sortTemplates(templates)
+		templates[len(templates)-1].Latest = true
+	}
+	return templates
+}
+
+func (r *region) describeVersions(id *string, versions []string) ([]snapshot.Template, error) {
+	ctx := awsapi.Skipping(r.ctx, unreadOfTemplates)
+	return gather(func(token *string) ([]snapshot.Template, *string, error) {
+		page, err := r.api.EC2().DescribeLaunchTemplateVersions(ctx, &ec2.DescribeLaunchTemplateVersionsInput{
+			LaunchTemplateId: id, Versions: versions, IncludeManagedResources: aws.Bool(true), NextToken: token, MaxResults: pageOf200,
+		})
+		if err != nil {
+			return nil, nil, err
+		}
+		return sets.Map(page.LaunchTemplateVersions, convertTemplate), page.NextToken, nil
+	})
+}
+
+func sortTemplates(templates []snapshot.Template) []snapshot.Template {
+	order := func(a, b snapshot.Template) int {
+		return cmp.Or(cmp.Compare(a.ID, b.ID), cmp.Compare(a.Version, b.Version))
+	}
+	slices.SortStableFunc(templates, order)
+	return slices.CompactFunc(templates, func(a, b snapshot.Template) bool { return order(a, b) == 0 })
+}
+
+func convertTemplate(v ec2types.LaunchTemplateVersion) snapshot.Template {
+	out := snapshot.Template{ID: aws.ToString(v.LaunchTemplateId), Name: aws.ToString(v.LaunchTemplateName),
+		Version: aws.ToInt64(v.VersionNumber), Default: aws.ToBool(v.DefaultVersion)}
+	data := v.LaunchTemplateData
+	if data == nil {
+		return out
+	}
+	out.Image, out.Groups = aws.ToString(data.ImageId), distinct(data.SecurityGroupIds, data.SecurityGroups)
+	for _, entry := range data.NetworkInterfaces {
+		out.Cards = append(out.Cards, snapshot.Card{Slot: slot(entry.NetworkCardIndex, entry.DeviceIndex),
+			Groups: distinct(entry.Groups), Existing: aws.ToString(entry.NetworkInterfaceId) != ""})
+	}
+	for _, m := range data.BlockDeviceMappings {
+		disk := snapshot.Disk{Device: aws.ToString(m.DeviceName), Omitted: m.Ebs == nil}
+		if m.Ebs != nil {
+			disk.Encrypted, disk.Key, disk.Snapshot = aws.ToBool(m.Ebs.Encrypted), aws.ToString(m.Ebs.KmsKeyId), aws.ToString(m.Ebs.SnapshotId)
+		}
+		out.Disks = append(out.Disks, disk)
+	}
+	return out
+}
+
+func slot(card, device *int32) snapshot.Slot {
+	return snapshot.Slot{Card: int(aws.ToInt32(card)), Device: int(aws.ToInt32(device))}
+}

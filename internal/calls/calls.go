@@ -1,0 +1,105 @@
+// Package calls names the AWS calls that collectors make and checks depend on.
+package calls
+
+import "driftaudit/audit/snapshot"
+
+// Each call is spelt as the IAM action that permits it.
+const (
+	DescribeClientVpnEndpoints      snapshot.Call = "ec2:DescribeClientVpnEndpoints"
+	DescribeClientVpnTargetNetworks snapshot.Call = "ec2:DescribeClientVpnTargetNetworks"
+	DescribeImages                  snapshot.Call = "ec2:DescribeImages"
+	DescribeInstances               snapshot.Call = "ec2:DescribeInstances"
+	DescribeLaunchTemplateVersions  snapshot.Call = "ec2:DescribeLaunchTemplateVersions"
+	DescribeNetworkAcls             snapshot.Call = "ec2:DescribeNetworkAcls"
+	DescribeNetworkInterfaces       snapshot.Call = "ec2:DescribeNetworkInterfaces"
+	DescribeRegions                 snapshot.Call = "ec2:DescribeRegions"
+	DescribeSecurityGroups          snapshot.Call = "ec2:DescribeSecurityGroups"
+	DescribeSnapshots               snapshot.Call = "ec2:DescribeSnapshots"
+	DescribeSubnets                 snapshot.Call = "ec2:DescribeSubnets"
+	DescribeVolumes                 snapshot.Call = "ec2:DescribeVolumes"
+	DescribeVpcEndpoints            snapshot.Call = "ec2:DescribeVpcEndpoints"
+	DescribeVpcs                    snapshot.Call = "ec2:DescribeVpcs"
+	GetEbsDefaultKmsKeyID           snapshot.Call = "ec2:GetEbsDefaultKmsKeyId"
+	GetEbsEncryptionByDefault       snapshot.Call = "ec2:GetEbsEncryptionByDefault"
+	GetManagedPrefixListEntries     snapshot.Call = "ec2:GetManagedPrefixListEntries"
+
+	DescribeAddon                  snapshot.Call = "eks:DescribeAddon"
+	DescribeCluster                snapshot.Call = "eks:DescribeCluster"
+	DescribeNodegroup              snapshot.Call = "eks:DescribeNodegroup"
+	DescribePodIdentityAssociation snapshot.Call = "eks:DescribePodIdentityAssociation"
+	ListAddons                     snapshot.Call = "eks:ListAddons"
+	ListClusters                   snapshot.Call = "eks:ListClusters"
+	ListFargateProfiles            snapshot.Call = "eks:ListFargateProfiles"
+	ListNodegroups                 snapshot.Call = "eks:ListNodegroups"
+	ListPodIdentityAssociations    snapshot.Call = "eks:ListPodIdentityAssociations"
+
+	DescribeAutoScalingGroups    snapshot.Call = "autoscaling:DescribeAutoScalingGroups"
+	DescribeInstanceRefreshes    snapshot.Call = "autoscaling:DescribeInstanceRefreshes"
+	DescribeLaunchConfigurations snapshot.Call = "autoscaling:DescribeLaunchConfigurations"
+	DescribeScalingActivities    snapshot.Call = "autoscaling:DescribeScalingActivities"
+
+	DescribeKey      snapshot.Call = "kms:DescribeKey"
+	GetKeyPolicy     snapshot.Call = "kms:GetKeyPolicy"
+	ListAliases      snapshot.Call = "kms:ListAliases"
+	ListGrants       snapshot.Call = "kms:ListGrants"
+	ListResourceTags snapshot.Call = "kms:ListResourceTags"
+
+	GetPolicy                snapshot.Call = "iam:GetPolicy"
+	GetPolicyVersion         snapshot.Call = "iam:GetPolicyVersion"
+	GetRole                  snapshot.Call = "iam:GetRole"
+	GetRolePolicy            snapshot.Call = "iam:GetRolePolicy"
+	ListAttachedRolePolicies snapshot.Call = "iam:ListAttachedRolePolicies"
+	ListRolePolicies         snapshot.Call = "iam:ListRolePolicies"
+	ListRoles                snapshot.Call = "iam:ListRoles"
+
+	AssumeRole        snapshot.Call = "sts:AssumeRole"
+	GetCallerIdentity snapshot.Call = "sts:GetCallerIdentity"
+
+	DescribeOrganization snapshot.Call = "organizations:DescribeOrganization"
+	ListAccounts         snapshot.Call = "organizations:ListAccounts"
+
+	LookupEvents snapshot.Call = "cloudtrail:LookupEvents"
+
+	DescribeStacks     snapshot.Call = "cloudformation:DescribeStacks"
+	GetTemplate        snapshot.Call = "cloudformation:GetTemplate"
+	ListStackResources snapshot.Call = "cloudformation:ListStackResources"
+	ListStacks         snapshot.Call = "cloudformation:ListStacks"
+
+	GetObject  snapshot.Call = "s3:GetObject"
+	ListBucket snapshot.Call = "s3:ListBucket" // The action behind ListObjectsV2.
+)
+
+// Collect stands for collection itself, in the failure that a panic leaves.
+const Collect snapshot.Call = "driftaudit:collect"
+
+// Purpose is a set of calls that one feature needs: a statement of the IAM policy.
+type Purpose struct {
+	Name  string
+	Calls []snapshot.Call
+}
+
+// Purposes lists every call that needs a permission. GetCallerIdentity needs none.
+func Purposes() []Purpose {
+	return []Purpose{
+		{"Audit", []snapshot.Call{
+			DescribeClientVpnEndpoints, DescribeClientVpnTargetNetworks, DescribeImages, DescribeInstances,
+			DescribeLaunchTemplateVersions, DescribeNetworkAcls, DescribeNetworkInterfaces, DescribeRegions,
+			DescribeSecurityGroups, DescribeSnapshots, DescribeSubnets, DescribeVolumes,
+			DescribeVpcEndpoints, DescribeVpcs, GetEbsDefaultKmsKeyID, GetEbsEncryptionByDefault,
+			GetManagedPrefixListEntries,
+			DescribeAddon, DescribeCluster, DescribeNodegroup, DescribePodIdentityAssociation,
+			ListAddons, ListClusters, ListFargateProfiles, ListNodegroups,
+			ListPodIdentityAssociations,
+			DescribeAutoScalingGroups, DescribeInstanceRefreshes, DescribeLaunchConfigurations, DescribeScalingActivities,
+			DescribeKey, GetKeyPolicy, ListAliases, ListGrants,
+			ListResourceTags,
+			GetPolicy, GetPolicyVersion, GetRole, GetRolePolicy,
+			ListAttachedRolePolicies, ListRolePolicies, ListRoles,
+			DescribeOrganization,
+		}},
+		{"Who", []snapshot.Call{LookupEvents}},
+		{"CloudFormation", []snapshot.Call{DescribeStacks, GetTemplate, ListStackResources, ListStacks}},
+		{"StateInS3", []snapshot.Call{GetObject, ListBucket}},
+		{"OtherAccounts", []snapshot.Call{ListAccounts, AssumeRole}},
+	}
+}
