@@ -43,8 +43,8 @@ type account struct {
 
 func (c *run) newAccount(id, role string, session *awsapi.Session) *account {
 	a := &account{run: c, id: id, role: role, session: session}
-	a.refusal, a.regions = sync.OnceValue(a.signIn), sync.OnceValue(a.listRegions)
-	a.organization, a.trusts = sync.OnceValue(a.readOrganization), sync.OnceValue(a.listTrusts)
+	a.refusal, a.regions = async.Once(a.signIn), async.Once(a.listRegions)
+	a.organization, a.trusts = async.Once(a.readOrganization), async.Once(a.listTrusts)
 	return a
 }
 

@@ -8,11 +8,22 @@ import (
 	"sync"
 )
 
+// Once is sync.OnceValue, except that callers queue on a channel. Waiting for
+// a mutex would stop the clock of testing/synctest, and f may wait for AWS.
+func Once[T any](f func() T) func() T {
+	value, turn := sync.OnceValue(f), make(chan struct{}, 1)
+	return func() T {
+		turn <- struct{}{}
+		defer func() { <-turn }()
+		return value()
+	}
+}
+
 // Start begins f at once, and returns a function that waits for its result.
 func Start[T any](f func() T) (wait func() T) {
-	wait = sync.OnceValue(f)
+	wait = Once(f)
 	go func() {
-		defer func() { _ = recover() }() // OnceValue keeps the panic for each waiter.
+		defer func() { _ = recover() }() // Once keeps the panic for each waiter.
 		wait()
 	}()
 	return wait
@@ -68,7 +79,7 @@ func (m *Memo[K, V]) Get(key K, compute func() V) V {
 		if m.values == nil {
 			m.values = map[K]func() V{}
 		}
-		value = sync.OnceValue(compute)
+		value = Once(compute)
 		m.values[key] = value
 	}
 	m.mu.Unlock()
