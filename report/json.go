@@ -8,14 +8,11 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
-	"driftaudit/audit"
 	"driftaudit/internal/plaintext"
 )
 
-func writeJSON(w io.Writer, r *audit.Report, _ Options) error { return encodeJSON(w, r) }
-
-// encodeJSON also escapes the characters that JSON allows raw but a terminal acts on.
-func encodeJSON(w io.Writer, value any) error {
+// writeJSON also escapes the characters that JSON allows raw but a terminal acts on.
+func writeJSON(w io.Writer, value any) error {
 	var raw, safe bytes.Buffer
 	encoder := json.NewEncoder(&raw)
 	encoder.SetIndent("", "  ")

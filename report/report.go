@@ -8,7 +8,9 @@ import (
 	"strings"
 
 	"driftaudit/audit"
-	"driftaudit/internal/sets"
+	"driftaudit/report/internal/markdown"
+	"driftaudit/report/internal/page"
+	"driftaudit/report/internal/terminal"
 )
 
 // Options adjust the table format. The other formats ignore them.
@@ -19,27 +21,28 @@ type Options struct {
 	Width int
 }
 
-type format struct {
-	name  string
-	write func(io.Writer, *audit.Report, Options) error
-}
-
-var formats = []format{
-	{"table", writeTable},
-	{"json", writeJSON},
-}
-
 // Formats returns the names that Write takes, the default first.
 func Formats() []string {
-	return sets.Map(formats, func(f format) string { return f.name })
+	return []string{"table", "json", "markdown", "csv", "html", "asff", "prometheus"}
 }
 
 // Write writes r in the named format. Equal reports give equal bytes.
 func Write(w io.Writer, r *audit.Report, format string, opts Options) error {
-	for _, f := range formats {
-		if strings.EqualFold(f.name, format) {
-			return f.write(w, r, opts)
-		}
+	switch strings.ToLower(format) {
+	case "table":
+		return terminal.Write(w, r, opts.Width, opts.Color)
+	case "json":
+		return writeJSON(w, r)
+	case "markdown":
+		return markdown.Write(w, r)
+	case "csv":
+		return writeCSV(w, r)
+	case "html":
+		return page.Write(w, r)
+	case "asff":
+		return writeASFF(w, r)
+	case "prometheus":
+		return writePrometheus(w, r)
 	}
 	return fmt.Errorf("%.40q is not a format: use one of %s", format, strings.Join(Formats(), ", "))
 }

@@ -41,6 +41,15 @@ func Clean(text string) string {
 	return clean.String()
 }
 
+// CleanLines cleans each line of text, and keeps the line breaks.
+func CleanLines(text string) string {
+	lines := strings.Split(strings.TrimRight(text, "\r\n"), "\n")
+	for i, line := range lines {
+		lines[i] = Clean(strings.TrimSuffix(line, "\r"))
+	}
+	return strings.Join(lines, "\n")
+}
+
 // Unsafe reports whether r acts on the display instead of showing on it.
 func Unsafe(r rune) bool {
 	if r < utf8.RuneSelf {

@@ -51,9 +51,9 @@ func TestCommandLayout(t *testing.T) {
 	got := Command("aws ec2 describe-things --region eu-west-1 --filters 'Name=a b,Values=0123456789,0123456789' # look", 40, "  ")
 	want := `  # look
   aws ec2 describe-things \
-    --region eu-west-1 --filters \
-    'Name=a b,Values=0123456789,'\
-'0123456789'
+    --region eu-west-1 \
+    --filters 'Name=a b,'\
+'Values=0123456789,0123456789'
 `
 	if got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)

@@ -26,22 +26,23 @@ func Command(line string, width int, indent string) string {
 	}
 	hanging := indent + "  "
 	f.write(indent)
-	for i, w := range words {
-		if i > 0 {
-			needed := w.columns()
-			if i+1 < len(words) && w.isFlag() && !words[i+1].isFlag() {
-				// Keep a flag beside its value where a line can hold both.
-				if pair := needed + 1 + words[i+1].columns(); columns(hanging)+pair+breakRoom <= f.limit {
-					needed = pair
-				}
-			}
-			if f.column+1+needed+breakRoom <= f.limit {
-				f.write(" ")
-			} else {
-				f.newLine(continuation, hanging)
-			}
+	f.word(words[0])
+	for i := 1; i < len(words); i++ {
+		needed := words[i].columns()
+		switch {
+		case words[i].isFlag() && i+1 < len(words) && !words[i+1].isFlag():
+			// A flag moves down with its value.
+			needed += 1 + words[i+1].columns()
+		case words[i-1].isFlag() && columns(hanging)+needed+breakRoom > f.limit:
+			// No line can hold this value, so it may as well start beside its flag.
+			needed = minRoom
 		}
-		f.word(w)
+		if f.column+1+needed+breakRoom <= f.limit {
+			f.write(" ")
+		} else {
+			f.newLine(continuation, hanging)
+		}
+		f.word(words[i])
 	}
 	return f.out.String() + "\n"
 }
@@ -53,8 +54,8 @@ func Block(text string, width int, indent string) string {
 	folded.limit = max(width, columns(indent)+minRoom)
 	folded.newLine(indent+"cat <<EOF\n", "")
 	fits := true
-	for line := range strings.Lines(text) {
-		line = indent + Clean(strings.TrimRight(line, "\r\n"))
+	for line := range strings.SplitSeq(CleanLines(text), "\n") {
+		line = indent + line
 		fits = fits && columns(line) <= width
 		plain.newLine(line+"\n", "")
 		folded.word(hereDocWord(line))

@@ -8,6 +8,9 @@ import (
 	"driftaudit/internal/sets"
 )
 
+// NotChecked heads the section of gaps that make a report incomplete.
+const NotChecked = "Not checked"
+
 // A Section is one of the lists that close a report.
 type Section struct {
 	Heading string
@@ -26,16 +29,25 @@ func Closing(r *audit.Report, limit int) []Section {
 	gaps := sets.Map(r.NotChecked, func(g audit.Gap) audit.AcceptedGap { return audit.AcceptedGap{Gap: g} })
 	line := func(f audit.Finding) Entry { return Entry{Text: Line(&f)} }
 	sections := []Section{
-		{"Not checked", gapEntries(gaps, limit)},
+		{NotChecked, gapEntries(gaps, limit)},
 		{"Not checked, and accepted by the config file", gapEntries(r.Accepted, limit)},
 		{"Suppressed", sets.Map(r.Suppressed, func(s audit.Suppressed) Entry {
 			return Entry{Line(&s.Finding), Fields(Field{"Reason", Suppression(&s)}, Field{"ID", s.ID})}
 		})},
 		{"Resolved since the baseline", sets.Map(r.Resolved, line)},
-		{"In the baseline, but not rechecked", sets.Map(r.Carried, line)},
+		{"In the baseline, but not rechecked", sets.Map(notRechecked(r), line)},
 		{"Notes", sets.Map(r.Notes, func(note string) Entry { return Entry{Text: note} })},
 	}
 	return sets.Filter(sections, func(s Section) bool { return len(s.Entries) > 0 })
+}
+
+// notRechecked leaves out the findings that are carried only to remember their severity.
+func notRechecked(r *audit.Report) []audit.Finding {
+	present := map[string]bool{}
+	for i := range r.Findings {
+		present[r.Findings[i].ID] = true
+	}
+	return sets.Filter(r.Carried, func(f audit.Finding) bool { return !present[f.ID] })
 }
 
 // Line sums a finding up.
@@ -84,15 +96,19 @@ func gapEntry(group []audit.AcceptedGap, limit int) Entry {
 	if len(group) > 1 {
 		text += " (and " + Count(len(group)-1, "other") + " like it)"
 	}
-	allow := ""
-	if first.Permission != "" {
-		allow = "allow " + first.Permission
-	}
 	return Entry{text, Fields(
 		Field{"Where", List(sets.Union(accounts), limit) + " in " + List(sets.Union(regions), limit)},
 		Field{"Resource", List(sets.Without(sets.Union(resources), []string{""}), limit)},
 		Field{"Checks", List(sets.Union(checks), limit)},
-		Field{"Fix", allow},
+		Field{"Fix", Remedy(&first.Gap)},
 		Field{"Accepted", first.AcceptedBecause},
 	)}
+}
+
+// Remedy names the permission that would close a gap, if there is one.
+func Remedy(g *audit.Gap) string {
+	if g.Permission == "" {
+		return ""
+	}
+	return "add the permission " + g.Permission
 }

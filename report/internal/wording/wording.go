@@ -5,8 +5,8 @@ package wording
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
+	"time"
 
 	"driftaudit/audit"
 	"driftaudit/internal/sets"
@@ -46,6 +46,9 @@ func Cut(text string, limit int) string {
 	return strings.ToValidUTF8(text[:limit-len(mark)], "") + mark
 }
 
+// Time returns t to the minute, in UTC.
+func Time(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 UTC") }
+
 // Named puts a name beside its id, unless the id already says it.
 func Named(id, name string) string {
 	if name == "" || id == name || strings.HasSuffix(id, "/"+name) {
@@ -59,6 +62,9 @@ func Resource(r audit.Resource) string { return Join(" ", r.Type, Named(r.ID, r.
 
 // Title returns a finding's title, or what stands in for it in a bare report.
 func Title(f *audit.Finding) string { return cmp.Or(f.Title, Resource(f.Resource), f.Check) }
+
+// Heading returns the severity and the check.
+func Heading(f *audit.Finding) string { return strings.ToUpper(f.Severity.String()) + " " + f.Check }
 
 // Place returns a finding's account and region.
 func Place(f *audit.Finding) string { return Join(" ", f.Account, f.Region) }
@@ -93,6 +99,11 @@ func Facts(f *audit.Finding, limit int) []Field {
 	return Fields(append(facts, Field{"Affected", List(f.Affected, limit)}, Field{"Impact", f.Impact})...)
 }
 
+// References says where a finding's resource is declared, and gives its id.
+func References(f *audit.Finding) []Field {
+	return Fields(Field{"Owner", Owner(f.Owner)}, Field{"ID", f.ID})
+}
+
 // Suppression says why a finding is silenced, and for how long.
 func Suppression(s *audit.Suppressed) string {
 	if s.Until == "" {
@@ -104,7 +115,7 @@ func Suppression(s *audit.Suppressed) string {
 // Run says what was examined, when and by whom. It lists at most limit accounts.
 func Run(r *audit.Report, limit int) []Field {
 	accounts := sets.Map(r.Scope.Accounts, func(a audit.AccountScope) string {
-		return Join(": ", Named(a.ID, a.Name), strings.Join(a.Regions, " "))
+		return Join(" in ", Named(a.ID, a.Name), strings.Join(a.Regions, " "))
 	})
 	run := []Field{
 		{"Scope", List(accounts, limit)},
@@ -120,7 +131,7 @@ func Run(r *audit.Report, limit int) []Field {
 	run = append(run, Field{"As", r.Run.Identity})
 	if !r.Run.Time.IsZero() {
 		with := Join(" ", "driftaudit", r.Run.Version) + ", " + Count(len(r.Scope.Checks), "check")
-		run = append(run, Field{"At", r.Run.Time.UTC().Format("2006-01-02 15:04 UTC") + " (" + with + ")"})
+		run = append(run, Field{"At", Time(r.Run.Time) + " (" + with + ")"})
 	}
 	return Fields(run...)
 }
@@ -142,7 +153,7 @@ func Verdict(r *audit.Report) string {
 	}
 	note(len(WithStatus(r.Findings, audit.Known)), "known")
 	note(len(r.Resolved), "resolved")
-	note(len(r.Carried), "not rechecked")
+	note(len(notRechecked(r)), "not rechecked")
 	note(len(r.Suppressed), "suppressed")
 	if len(aside) > 0 {
 		found += " " + strings.Join(aside, ", ") + "."
@@ -168,5 +179,5 @@ func tally(findings []audit.Finding) string {
 
 // WithStatus returns the findings that have the status.
 func WithStatus(findings []audit.Finding, status audit.Status) []audit.Finding {
-	return slices.DeleteFunc(slices.Clone(findings), func(f audit.Finding) bool { return f.Status != status })
+	return sets.Filter(findings, func(f audit.Finding) bool { return f.Status == status })
 }

@@ -1,7 +1,7 @@
-package report
+// Package terminal lays reports out as fixed-width text.
+package terminal
 
 import (
-	"bufio"
 	"cmp"
 	"fmt"
 	"io"
@@ -21,7 +21,7 @@ const (
 	defaultWidth = 80
 	minWidth     = 60
 	maxWidth     = 120 // longer lines are hard to read
-	tableListCut = 8
+	listLimit    = 8
 	labelWidth   = 10
 	codeIndent   = "    "
 )
@@ -35,15 +35,22 @@ const (
 
 var severityStyles = map[audit.Severity]string{audit.Critical: "1;35", audit.High: "1;31", audit.Medium: yellow, audit.Low: "1;36"}
 
-// terminal writes the table format. Write errors surface when it is flushed.
 type terminal struct {
-	out *bufio.Writer
-	Options
+	out   *strings.Builder
+	width int
+	color bool
 }
 
-func writeTable(w io.Writer, r *audit.Report, opts Options) error {
-	opts.Width = min(max(cmp.Or(opts.Width, defaultWidth), minWidth), maxWidth)
-	t := terminal{bufio.NewWriter(w), opts}
+// Finding returns f as it reads in a report, without colour.
+func Finding(f *audit.Finding) string {
+	t := terminal{out: new(strings.Builder), width: defaultWidth}
+	t.finding("", f)
+	return t.out.String()
+}
+
+// Write writes the whole report. A width of zero means 80 columns.
+func Write(w io.Writer, r *audit.Report, width int, color bool) error {
+	t := terminal{new(strings.Builder), min(max(cmp.Or(width, defaultWidth), minWidth), maxWidth), color}
 	if len(r.Findings) > 0 {
 		if err := t.summary(r.Findings); err != nil {
 			return err
@@ -51,23 +58,24 @@ func writeTable(w io.Writer, r *audit.Report, opts Options) error {
 		t.print("\n")
 	}
 	for i := range r.Findings {
-		t.finding(i+1, &r.Findings[i])
+		t.finding(fmt.Sprintf("%d. ", i+1), &r.Findings[i])
 	}
-	if run := wording.Run(r, tableListCut); len(run) > 0 {
+	if run := wording.Run(r, listLimit); len(run) > 0 {
 		t.heading(bold, "Examined")
 		t.fields("  ", run...)
 		t.print("\n")
 	}
-	for _, section := range wording.Closing(r, tableListCut) {
+	for _, section := range wording.Closing(r, listLimit) {
 		t.heading(bold, section.Heading)
 		for _, entry := range section.Entries {
-			t.print(plaintext.Wrap(entry.Text, t.Width, "  - ", "    "))
+			t.print(plaintext.Wrap(entry.Text, t.width, "  - ", "    "))
 			t.fields("    ", entry.Fields...)
 		}
 		t.print("\n")
 	}
 	t.heading(verdictStyle(r), wording.Verdict(r))
-	return t.out.Flush()
+	_, err := io.WriteString(w, t.out.String())
+	return err
 }
 
 func verdictStyle(r *audit.Report) string {
@@ -86,7 +94,7 @@ func (t terminal) summary(findings []audit.Finding) error {
 	for i := range findings {
 		checkWidth = max(checkWidth, min(len(plaintext.Clean(findings[i].Check)), longestCheck))
 	}
-	resourceWidth := t.Width - borders - len(strconv.Itoa(len(findings))) - len("SEVERITY") - checkWidth
+	resourceWidth := t.width - borders - len(strconv.Itoa(len(findings))) - len("SEVERITY") - checkWidth
 	severalAccounts := slices.ContainsFunc(findings, func(f audit.Finding) bool { return f.Account != findings[0].Account })
 	severalRegions := slices.ContainsFunc(findings, func(f audit.Finding) bool { return f.Region != findings[0].Region })
 	cell := func(text string, width int) string {
@@ -115,50 +123,50 @@ func (t terminal) summary(findings []audit.Finding) error {
 	return table.Render()
 }
 
-func (t terminal) finding(number int, f *audit.Finding) {
-	head := fmt.Sprintf("%d. %s %s", number, strings.ToUpper(f.Severity.String()), f.Check)
+func (t terminal) finding(number string, f *audit.Finding) {
+	head := number + wording.Heading(f)
 	t.heading(severityStyles[f.Severity], wording.Named(head, string(f.Status)))
-	t.print(t.paint(bold, plaintext.Wrap(wording.Title(f), t.Width, "  ", "  ")) + "\n")
-	t.fields("  ", wording.Facts(f, tableListCut)...)
+	t.print(t.paint(bold, plaintext.Wrap(wording.Title(f), t.width, "  ", "  ")) + "\n")
+	t.fields("  ", wording.Facts(f, listLimit)...)
 	if f.Fix.Summary != "" || f.Fix.Policy != "" || len(f.Fix.Commands) > 0 {
 		t.fields("  ", wording.Field{Label: "Fix", Text: f.Fix.Summary})
 	}
 	if f.Fix.Policy != "" {
-		t.print("\n" + plaintext.Block(f.Fix.Policy, t.Width, codeIndent))
+		t.print("\n" + plaintext.Block(f.Fix.Policy, t.width, codeIndent))
 	}
 	for _, command := range f.Fix.Commands {
-		t.print("\n" + plaintext.Command(command, t.Width, codeIndent))
+		t.print("\n" + plaintext.Command(command, t.width, codeIndent))
 	}
 	if f.Fix.Policy != "" || len(f.Fix.Commands) > 0 {
 		t.print("\n")
 	}
 	label := "Evidence"
 	for _, evidence := range f.Evidence {
-		t.print(plaintext.Wrap(evidence, t.Width, "  "+padLabel(label)+"- ", "  "+padLabel("")+"  "))
+		t.print(plaintext.Wrap(evidence, t.width, "  "+padLabel(label)+"- ", "  "+padLabel("")+"  "))
 		label = ""
 	}
 	if f.Verify != "" {
-		t.print("  Verify\n" + plaintext.Command(f.Verify, t.Width, codeIndent))
+		t.print("  Verify\n" + plaintext.Command(f.Verify, t.width, codeIndent))
 	}
-	t.fields("  ", wording.Fields(wording.Field{Label: "Owner", Text: wording.Owner(f.Owner)}, wording.Field{Label: "ID", Text: f.ID})...)
+	t.fields("  ", wording.References(f)...)
 	t.print("\n")
 }
 
 func (t terminal) fields(indent string, fields ...wording.Field) {
 	for _, f := range fields {
-		t.print(plaintext.Wrap(f.Text, t.Width, indent+padLabel(f.Label), indent+padLabel("")))
+		t.print(plaintext.Wrap(f.Text, t.width, indent+padLabel(f.Label), indent+padLabel("")))
 	}
 }
 
 func padLabel(label string) string { return fmt.Sprintf("%-*s", labelWidth, label) }
 
 func (t terminal) heading(style, text string) {
-	t.print(t.paint(style, plaintext.Wrap(text, t.Width, "", "")))
+	t.print(t.paint(style, plaintext.Wrap(text, t.width, "", "")))
 }
 
 // paint styles each line apart, so that a pager or grep never leaves colour on.
 func (t terminal) paint(style, text string) string {
-	if !t.Color {
+	if !t.color {
 		return text
 	}
 	lines := strings.Split(text, "\n")
@@ -170,4 +178,4 @@ func (t terminal) paint(style, text string) string {
 	return strings.Join(lines, "\n")
 }
 
-func (t terminal) print(text string) { _, _ = t.out.WriteString(text) }
+func (t terminal) print(text string) { t.out.WriteString(text) }

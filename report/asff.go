@@ -1,0 +1,152 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"driftaudit/audit"
+	"driftaudit/internal/plaintext"
+	"driftaudit/internal/sets"
+	"driftaudit/report/internal/wording"
+)
+
+// Security Hub's limits, in characters.
+const (
+	asffMaxID          = 512
+	asffMaxTitle       = 256
+	asffMaxDescription = 1024
+	asffMaxRemediation = 512
+	asffMaxField       = 1024
+)
+
+// asffFinding is the part of the AWS Security Finding Format that we fill.
+type asffFinding struct {
+	SchemaVersion string
+	ID            string `json:"Id"`
+	ProductARN    string `json:"ProductArn"`
+	GeneratorID   string `json:"GeneratorId"`
+	Account       string `json:"AwsAccountId"`
+	CreatedAt     string
+	UpdatedAt     string
+	Title         string
+	Description   string
+	asffClass
+	// FindingProviderFields repeats the class, because only there can an import change it.
+	FindingProviderFields asffClass
+	Remediation           struct{ Recommendation struct{ Text string } } `json:",omitzero"`
+	ProductFields         map[string]string                              `json:",omitempty"`
+	Resources             []asffResource
+	Compliance            struct{ Status string }
+	RecordState           string
+}
+
+type asffClass struct {
+	Severity struct{ Label string }
+	Types    []string
+}
+
+type asffResource struct {
+	Type      string
+	ID        string `json:"Id"`
+	Partition string
+	Region    string
+}
+
+var asffTypes = map[string]string{
+	"cluster": "AwsEksCluster", "security-group": "AwsEc2SecurityGroup", "client-vpn-endpoint": "AwsEc2ClientVpnEndpoint",
+	"kms-key": "AwsKmsKey", "vpc": "AwsEc2Vpc", "launch-template": "AwsEc2LaunchTemplate", "instance": "AwsEc2Instance",
+	"network-interface": "AwsEc2NetworkInterface", "account": "AwsAccount",
+}
+
+func writeASFF(w io.Writer, r *audit.Report) error {
+	records := []asffFinding{}
+	add := func(f *audit.Finding, compliance, state string) {
+		records = append(records, newASFF(r, f, strings.ToUpper(f.Severity.String()), compliance, state))
+	}
+	for i := range r.Findings {
+		add(&r.Findings[i], "FAILED", "ACTIVE")
+	}
+	// An import cannot set the workflow status, so archiving is the only way to retire a finding.
+	for i := range r.Suppressed {
+		add(&r.Suppressed[i].Finding, "FAILED", "ARCHIVED")
+	}
+	for i := range r.Resolved {
+		add(&r.Resolved[i], "PASSED", "ARCHIVED")
+	}
+	for _, f := range gapFindings(r) {
+		records = append(records, newASFF(r, &f, "INFORMATIONAL", "NOT_AVAILABLE", "ACTIVE"))
+	}
+	return writeJSON(w, records)
+}
+
+func newASFF(r *audit.Report, f *audit.Finding, label, compliance, state string) asffFinding {
+	fit := func(text string, limit int) string { return wording.Cut(plaintext.Clean(text), limit) }
+	partition, at := cmp.Or(r.Run.Partition, "aws"), r.Run.Time.UTC().Format("2006-01-02T15:04:05.000Z")
+	class := asffClass{Types: []string{"Software and Configuration Checks/Configuration Drift/" + f.Check}}
+	class.Severity.Label = label
+	record := asffFinding{
+		SchemaVersion: "2018-10-08",
+		ID:            fit("driftaudit/"+f.ID, asffMaxID),
+		ProductARN:    fmt.Sprintf("arn:%s:securityhub:%s:%s:product/%[3]s/default", partition, f.Region, f.Account),
+		GeneratorID:   fit("driftaudit/"+f.Check, asffMaxID),
+		Account:       f.Account,
+		CreatedAt:     at,
+		UpdatedAt:     at,
+		Title:         fit(wording.Title(f), asffMaxTitle),
+		Description:   fit(cmp.Or(f.Impact, wording.Title(f)), asffMaxDescription),
+		asffClass:     class,
+		ProductFields: map[string]string{},
+		Resources: []asffResource{{
+			cmp.Or(asffTypes[f.Resource.Type], "Other"), fit(cmp.Or(f.Resource.ARN, f.Resource.ID, f.ID), asffMaxID), partition, f.Region,
+		}},
+		FindingProviderFields: class,
+		RecordState:           state,
+	}
+	record.Compliance.Status = compliance
+	record.Remediation.Recommendation.Text = fit(f.Fix.Summary, asffMaxRemediation)
+	for _, field := range slices.Concat(wording.Facts(f, 20), wording.References(f), wording.Fields(wording.Field{Label: "Verify", Text: f.Verify})) {
+		record.ProductFields["driftaudit/"+field.Label] = fit(field.Text, asffMaxField)
+	}
+	return record
+}
+
+// gapFindings stands one finding for all the gaps of each account and region.
+func gapFindings(r *audit.Report) []audit.Finding {
+	gaps := map[place][]audit.Gap{}
+	for _, g := range r.NotChecked {
+		at := importPlace(r, place{g.Account, g.Region})
+		gaps[at] = append(gaps[at], g)
+	}
+	return sets.Map(slices.SortedFunc(maps.Keys(gaps), place.compare), func(at place) audit.Finding {
+		causes := sets.Map(gaps[at], func(g audit.Gap) string { return wording.Join(": ", wording.Join(" ", g.Call, g.Resource), g.Reason) })
+		remedies := sets.Map(gaps[at], func(g audit.Gap) string { return wording.Remedy(&g) })
+		return audit.Finding{
+			ID: "not-checked/" + at.account + "/" + at.region, Check: "not-checked", Account: at.account, Region: at.region,
+			Resource: audit.Resource{Type: "account", ID: "AWS::::Account:" + at.account},
+			Title:    "The audit is incomplete: " + wording.Count(len(causes), "item") + " not checked",
+			Impact:   "Drift may have been missed. " + strings.Join(causes, "; "),
+			Fix:      audit.Fix{Summary: wording.Join(", ", sets.Union(remedies)...)},
+		}
+	})
+}
+
+// importPlace fills in what a gap leaves open, since every record needs an account and a region.
+func importPlace(r *audit.Report, at place) place {
+	for _, account := range r.Scope.Accounts {
+		at.account = cmp.Or(at.account, account.ID)
+		if at.region == "" && len(account.Regions) > 0 {
+			at.region = account.Regions[0]
+		}
+	}
+	return place{cmp.Or(at.account, "000000000000"), cmp.Or(at.region, "us-east-1")}
+}
+
+type place struct{ account, region string }
+
+func (p place) compare(q place) int {
+	return cmp.Or(cmp.Compare(p.account, q.account), cmp.Compare(p.region, q.region))
+}

@@ -1,0 +1,123 @@
+package web
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"strconv"
+	"time"
+)
+
+const (
+	maxAttempts        = 3
+	maxLimitedAttempts = 6
+	// maxWait is the longest that a service may ask for. A later run can do the rest.
+	maxWait = 5 * time.Minute
+)
+
+// Error is a request that failed.
+type Error struct {
+	// Status is zero if there was no answer.
+	Status  int
+	limited bool
+	message string
+}
+
+func (e *Error) Error() string { return e.message }
+
+// Status returns the HTTP status behind err, or zero.
+func Status(err error) int {
+	if failure, ok := errors.AsType[*Error](err); ok {
+		return failure.Status
+	}
+	return 0
+}
+
+// MayHaveWorked reports whether the service could have acted in spite of err.
+func MayHaveWorked(err error) bool {
+	failure, ok := errors.AsType[*Error](err)
+	return ok && (failure.Status < http.StatusMultipleChoices || failure.Status == http.StatusRequestTimeout || failure.Status >= http.StatusInternalServerError)
+}
+
+// Hopeless reports whether any further request would fail as err did.
+func Hopeless(err error) bool {
+	failure, ok := errors.AsType[*Error](err)
+	return ok && (failure.limited || failure.Status == http.StatusUnauthorized)
+}
+
+// isRateLimit tells GitHub's limits, which may be a 403, from a lack of permission.
+func isRateLimit(response *http.Response, body []byte) bool {
+	return response.StatusCode == http.StatusTooManyRequests || response.StatusCode == http.StatusForbidden &&
+		(response.Header.Get("Retry-After") != "" || response.Header.Get("X-Ratelimit-Remaining") == "0" ||
+			bytes.Contains(bytes.ToLower(body), []byte("rate limit")))
+}
+
+// shouldRetry also records the wait that is owed, which binds the next request either way.
+func (c *Client) shouldRetry(req Request, failure *Error, header http.Header, attempt int) bool {
+	if !failure.limited && !MayHaveWorked(failure) {
+		return false
+	}
+	wait, asked := askedWait(header, time.Now())
+	if !asked {
+		wait = time.Second << (attempt - 1)
+		if failure.limited {
+			wait = max(wait, c.LimitPause)
+		}
+		wait += rand.N(wait / 4) //nolint:gosec // Jitter needs no secrecy.
+	}
+	c.owed = wait
+	if failure.limited {
+		return attempt < maxLimitedAttempts
+	}
+	return !req.Once && attempt < maxAttempts
+}
+
+// askedWait measures dates against the service's own clock, which ours may not match.
+func askedWait(header http.Header, now time.Time) (time.Duration, bool) {
+	if theirs, err := http.ParseTime(header.Get("Date")); err == nil {
+		now = theirs
+	}
+	if wait, err := time.ParseDuration(header.Get("Retry-After") + "s"); err == nil {
+		return wait, true
+	}
+	if at, err := http.ParseTime(header.Get("Retry-After")); err == nil {
+		return at.Sub(now), true
+	}
+	if reset, err := strconv.ParseInt(header.Get("X-Ratelimit-Reset"), 10, 64); err == nil && header.Get("X-Ratelimit-Remaining") == "0" {
+		return max(time.Unix(reset, 0).Sub(now), time.Second), true
+	}
+	return 0, false
+}
+
+// Pause makes the next request wait at least d.
+func (c *Client) Pause(d time.Duration) { c.owed = max(c.owed, d) }
+
+func (c *Client) awaitTurn(ctx context.Context, writing bool) error {
+	if c.owed > maxWait {
+		return &Error{
+			Status: http.StatusTooManyRequests, limited: true,
+			message: fmt.Sprintf("%s has reached its rate limit and asks for a wait of %v: run this again then", c.Service, c.owed.Round(time.Second)),
+		}
+	}
+	wait := c.owed
+	if writing && c.wrote {
+		wait = max(wait, c.WriteGap)
+	}
+	c.owed, c.wrote = 0, c.wrote || writing
+	if wait <= 0 {
+		return nil
+	}
+	if c.Sleep != nil {
+		c.Sleep(wait)
+		return nil
+	}
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-time.After(wait):
+		return nil
+	}
+}

@@ -1,0 +1,110 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"driftaudit/audit"
+	"driftaudit/internal/plaintext"
+	"driftaudit/report/internal/wording"
+)
+
+// series maps a set of labels, as written, to its value.
+type series map[string]int64
+
+func writePrometheus(w io.Writer, r *audit.Report) error {
+	var out strings.Builder
+	gauge := func(name, help string, values series) {
+		if len(values) > 0 {
+			fmt.Fprintf(&out, "# HELP driftaudit_%s %s\n# TYPE driftaudit_%[1]s gauge\n", name, help)
+		}
+		for _, labels := range slices.Sorted(maps.Keys(values)) {
+			fmt.Fprintf(&out, "driftaudit_%s%s %d\n", name, labels, values[labels])
+		}
+	}
+	count := func(n int) series { return series{"": int64(n)} }
+
+	complete := 0
+	if r.Complete {
+		complete = 1
+	}
+	gauge("complete", "1 if everything in scope was checked, else 0.", count(complete))
+	gauge("findings", "Findings, apart from suppressed ones.", findingSeries(r))
+	gauge("not_checked", "Items that could not be read or decided.", gapSeries(r))
+	gauge("accepted_not_checked", "Gaps that the config file accepts.", count(len(r.Accepted)))
+	gauge("suppressed", "Findings that the config file silences.", count(len(r.Suppressed)))
+	if r.Run.Baseline {
+		gauge("new", "Findings that the baseline did not have.", count(len(wording.WithStatus(r.Findings, audit.New))))
+		gauge("resolved", "Findings of the baseline that are gone.", count(len(r.Resolved)))
+	}
+	if !r.Run.Time.IsZero() {
+		gauge("last_run_timestamp_seconds", "When the audited data was collected.", series{"": r.Run.Time.Unix()})
+	}
+	_, err := io.WriteString(w, out.String())
+	return err
+}
+
+// findingSeries has zeros for each check that ran, and none for one that could not.
+func findingSeries(r *audit.Report) series {
+	key := func(at place, check string, severity audit.Severity) string {
+		return labels("account", at.account, "region", at.region, "check", check, "severity", severity.String())
+	}
+	blind := map[place][]string{}
+	for _, g := range r.NotChecked {
+		if at := (place{g.Account, g.Region}); len(g.Hides) == 0 {
+			blind[at] = append(blind[at], g.Checks...)
+		}
+	}
+	values := series{}
+	for _, at := range scopePlaces(r) {
+		skipped := slices.Concat(blind[at], blind[place{account: at.account}], blind[place{region: at.region}], blind[place{}])
+		for _, check := range r.Scope.Checks {
+			if slices.Contains(skipped, check) {
+				continue
+			}
+			for _, severity := range wording.Severities {
+				values[key(at, check, severity)] = 0
+			}
+		}
+	}
+	for _, f := range r.Findings {
+		values[key(place{f.Account, f.Region}, f.Check, f.Severity)]++
+	}
+	return values
+}
+
+func gapSeries(r *audit.Report) series {
+	key := func(at place) string { return labels("account", at.account, "region", at.region) }
+	values := series{}
+	for _, at := range scopePlaces(r) {
+		values[key(at)] = 0
+	}
+	for _, g := range r.NotChecked {
+		values[key(place{g.Account, g.Region})]++
+	}
+	return values
+}
+
+func scopePlaces(r *audit.Report) []place {
+	var places []place
+	for _, account := range r.Scope.Accounts {
+		for _, region := range account.Regions {
+			places = append(places, place{account.ID, region})
+		}
+	}
+	return places
+}
+
+var labelEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
+
+// labels takes names and values in turn.
+func labels(pairs ...string) string {
+	var written []string
+	for pair := range slices.Chunk(pairs, 2) {
+		written = append(written, pair[0]+`="`+labelEscapes.Replace(plaintext.Clean(pair[1]))+`"`)
+	}
+	return "{" + strings.Join(written, ",") + "}"
+}
