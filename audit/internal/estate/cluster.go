@@ -1,0 +1,96 @@
+package estate
+
+import (
+	"slices"
+
+	"driftaudit/audit/internal/netpath"
+	"driftaudit/audit/snapshot"
+	"driftaudit/internal/calls"
+	"driftaudit/internal/sets"
+)
+
+// Cluster is an EKS cluster with its control plane and nodes.
+type Cluster struct {
+	*snapshot.Cluster
+	// Plane holds the control plane's interfaces, and PlaneHosts its end of a path.
+	Plane      []*snapshot.Interface
+	PlaneHosts []netpath.Host
+	// NodeGroups shadows the snapshot's list with groups of every kind.
+	NodeGroups []*NodeGroup
+	// FargateHosts is empty without a Fargate profile.
+	FargateHosts []netpath.Host
+}
+
+// Running reports whether the cluster is neither being created nor deleted.
+func (c *Cluster) Running() bool { return c.Status == "ACTIVE" || c.Status == "UPDATING" }
+
+// PlaneGroups returns the groups that the control plane should carry.
+func (c *Cluster) PlaneGroups() []string {
+	return sets.Without(sets.Union([]string{c.Group}, c.AdditionalGroups), []string{""})
+}
+
+// NodeHosts returns the primary interfaces of every node group.
+func (c *Cluster) NodeHosts() []netpath.Host {
+	return slices.Concat(sets.Map(c.NodeGroups, func(g *NodeGroup) []netpath.Host { return g.NodeHosts })...)
+}
+
+// WorkloadHosts returns every place that a node or pod sends from.
+func (c *Cluster) WorkloadHosts() []netpath.Host {
+	return slices.Concat(sets.Map(c.NodeGroups, (*NodeGroup).Hosts)...)
+}
+
+// TCP returns the flow to a port in the cluster's address family.
+func (c *Cluster) TCP(port int) netpath.Flow { return netpath.TCP(port, c.IPv6) }
+
+func (r *Region) buildClusters() {
+	pools := map[string][]*snapshot.Instance{}
+	scaled := map[string][]*snapshot.Instance{}
+	for i := range r.Instances {
+		if instance := &r.Instances[i]; instance.Pool != "" {
+			pools[instance.Cluster] = append(pools[instance.Cluster], instance)
+		} else if instance.ScalingGroup != "" {
+			scaled[instance.ScalingGroup] = append(scaled[instance.ScalingGroup], instance)
+		}
+	}
+	for i := range r.Region.Clusters {
+		c := &Cluster{Cluster: &r.Region.Clusters[i]}
+		r.findPlane(c)
+		c.NodeGroups = slices.Concat(r.managedGroups(c, scaled), r.selfManagedGroups(c, scaled), r.poolGroups(c, pools[c.Name]))
+		r.placeHosts(c)
+		if c.Fargate && c.Group != "" {
+			c.FargateHosts = r.HostsIn([]string{c.Group}, c.Subnets)
+		}
+		r.Clusters = append(r.Clusters, c)
+	}
+}
+
+func (r *Region) findPlane(c *Cluster) {
+	// The whole description must match, or "prod" would claim the interfaces of "prod-2".
+	c.Plane = sets.Filter(r.ofServices[c.VPC], func(eni *snapshot.Interface) bool { return eni.Description == planePrefix+c.Name })
+	settled := sets.Filter(c.Plane, func(eni *snapshot.Interface) bool { return r.Settled(eni.AttachedAt) })
+	switch {
+	case len(settled) > 0:
+		c.PlaneHosts = r.HostsOf(settled)
+	case c.Group != "":
+		c.PlaneHosts = r.HostsIn(c.PlaneGroups(), c.Subnets)
+	default:
+		c.PlaneHosts = []netpath.Host{{Doubt: c.NoGroup()}}
+	}
+	// A rule for the control plane alone belongs on an additional group: nodes may carry the other.
+	for i := range c.PlaneHosts {
+		groups := c.PlaneHosts[i].Groups
+		others := sets.Without(groups, c.AdditionalGroups)
+		c.PlaneHosts[i].Groups = append(sets.Without(groups, others), others...)
+	}
+}
+
+// NoGroup is the doubt about a cluster that names no cluster security group.
+func (c *Cluster) NoGroup() *snapshot.Failure {
+	return &snapshot.Failure{Call: calls.DescribeCluster, Resource: c.Name, Reason: "the cluster names no cluster security group"}
+}
+
+// ClustersIn returns the names of the clusters in a VPC.
+func (r *Region) ClustersIn(vpc string) []string {
+	in := sets.Filter(r.Clusters, func(c *Cluster) bool { return c.VPC == vpc })
+	return sets.Map(in, func(c *Cluster) string { return c.Name })
+}

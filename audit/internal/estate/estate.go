@@ -1,0 +1,133 @@
+// Package estate indexes one region of a snapshot into what the checks talk
+// about: clusters, node groups, nodes, and the interfaces of each. Building it
+// takes time linear in the number of interfaces.
+package estate
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"driftaudit/audit/internal/netpath"
+	"driftaudit/audit/snapshot"
+	"driftaudit/internal/sets"
+)
+
+// settling is how long a new node or interface is left unjudged. A scan is
+// not atomic, and the VPC CNI takes a while to bring its interfaces in line.
+const settling = 5 * time.Minute
+
+// Region is one region of one account.
+type Region struct {
+	*snapshot.Region
+	Snapshot *snapshot.Snapshot
+	Account  *snapshot.Account
+	Net      *netpath.Network
+	// Clusters shadows the snapshot's list with an indexed one.
+	Clusters []*Cluster
+
+	subnets        map[string]*snapshot.Subnet
+	instances      map[string]*snapshot.Instance
+	sources        map[snapshot.TemplateRef]*Source
+	configurations map[string]*Source
+	byInstance     map[string][]*snapshot.Interface
+	byGroup        map[string][]*snapshot.Interface
+	// ofServices holds the attached interfaces that no instance has, by VPC.
+	ofServices map[string][]*snapshot.Interface
+}
+
+// All indexes every region of a snapshot.
+func All(s *snapshot.Snapshot) []*Region {
+	var regions []*Region
+	for a := range s.Accounts {
+		for r := range s.Accounts[a].Regions {
+			regions = append(regions, New(s, &s.Accounts[a], &s.Accounts[a].Regions[r]))
+		}
+	}
+	return regions
+}
+
+// New indexes a region.
+func New(s *snapshot.Snapshot, account *snapshot.Account, data *snapshot.Region) *Region {
+	r := &Region{
+		Region: data, Snapshot: s, Account: account, Net: netpath.New(data),
+		subnets:    index(data.Subnets, func(s *snapshot.Subnet) string { return s.ID }),
+		instances:  index(data.Instances, func(i *snapshot.Instance) string { return i.ID }),
+		byInstance: map[string][]*snapshot.Interface{}, byGroup: map[string][]*snapshot.Interface{},
+		ofServices: map[string][]*snapshot.Interface{},
+	}
+	for i := range data.Interfaces {
+		eni := &data.Interfaces[i]
+		for _, group := range eni.Groups {
+			r.byGroup[group] = append(r.byGroup[group], eni)
+		}
+		if eni.Instance != "" {
+			r.byInstance[eni.Instance] = append(r.byInstance[eni.Instance], eni)
+		} else if !eni.Detached {
+			r.ofServices[eni.VPC] = append(r.ofServices[eni.VPC], eni)
+		}
+	}
+	r.indexSources()
+	r.buildClusters()
+	return r
+}
+
+func index[T any](list []T, id func(*T) string) map[string]*T {
+	byID := make(map[string]*T, len(list))
+	for i := range list {
+		byID[id(&list[i])] = &list[i]
+	}
+	return byID
+}
+
+// Instance returns an instance by id, or nil.
+func (r *Region) Instance(id string) *snapshot.Instance { return r.instances[id] }
+
+// InterfacesOf returns an instance's interfaces.
+func (r *Region) InterfacesOf(instance string) []*snapshot.Interface { return r.byInstance[instance] }
+
+// Carriers returns the interfaces that have a group, detached ones included.
+func (r *Region) Carriers(group string) []*snapshot.Interface { return r.byGroup[group] }
+
+// Settled reports whether something attached or launched at t is old enough to judge.
+func (r *Region) Settled(t time.Time) bool { return r.Snapshot.CapturedAt.Sub(t) >= settling }
+
+// InUse returns the settled, attached interfaces that have a group.
+func (r *Region) InUse(group string) []*snapshot.Interface {
+	return sets.Filter(r.byGroup[group], func(eni *snapshot.Interface) bool { return !eni.Detached && r.Settled(eni.AttachedAt) })
+}
+
+// GroupName returns a group's name, or "".
+func (r *Region) GroupName(id string) string {
+	if group := r.Net.Group(id); group != nil {
+		return group.Name
+	}
+	return ""
+}
+
+// OwnGroups leaves out the groups that Firewall Manager attaches, which nobody declares.
+func (r *Region) OwnGroups(ids []string) []string {
+	return sets.Filter(ids, func(id string) bool { return !strings.HasPrefix(r.GroupName(id), "FMManagedSecurityGroup") })
+}
+
+// Shared reports whether another account owns a VPC. Its groups are then not all visible to us.
+func (r *Region) Shared(vpc string) bool {
+	foreign := func(id, owner string) bool { return id == vpc && owner != "" && owner != r.Account.ID }
+	return slices.ContainsFunc(r.VPCs, func(v snapshot.VPC) bool { return foreign(v.ID, v.Owner) }) ||
+		slices.ContainsFunc(r.Subnets, func(s snapshot.Subnet) bool { return foreign(s.VPC, s.Owner) })
+}
+
+// Absent returns those of the groups that neither a listing nor an interface shows.
+func (r *Region) Absent(groups []string) []string {
+	return sets.Filter(groups, func(id string) bool { return strings.HasPrefix(id, "sg-") && r.Net.Group(id) == nil })
+}
+
+// Key returns the key that ref spells, or nil.
+func (r *Region) Key(ref string) *snapshot.Key {
+	for i := range r.Keys {
+		if key := &r.Keys[i]; key.ARN == ref || slices.Contains(key.Refs, ref) {
+			return key
+		}
+	}
+	return nil
+}

@@ -1,0 +1,79 @@
+package estate
+
+import (
+	"net/netip"
+	"slices"
+	"strings"
+
+	"driftaudit/audit/internal/netpath"
+	"driftaudit/audit/snapshot"
+	"driftaudit/internal/sets"
+)
+
+// HostsOf returns one host for each distinct pair of groups and subnet among
+// the interfaces. Each may have any address of its subnet, since interfaces
+// are replaced and pods take further addresses.
+func (r *Region) HostsOf(interfaces []*snapshot.Interface) []netpath.Host {
+	var hosts []netpath.Host
+	seen := map[string]bool{}
+	for _, eni := range interfaces {
+		if shape := eni.Subnet + strings.Join(eni.Groups, ","); !seen[shape] {
+			seen[shape] = true
+			hosts = append(hosts, r.host(eni.Groups, eni.Subnet))
+		}
+	}
+	slices.SortFunc(hosts, func(a, b netpath.Host) int {
+		return slices.Compare(append(slices.Clone(a.Groups), a.Subnet), append(slices.Clone(b.Groups), b.Subnet))
+	})
+	return hosts
+}
+
+// HostsIn returns the hosts that interfaces with these groups would be in these subnets.
+func (r *Region) HostsIn(groups, subnets []string) []netpath.Host {
+	if len(subnets) == 0 {
+		subnets = []string{""}
+	}
+	return sets.Map(subnets, func(subnet string) netpath.Host { return r.host(groups, subnet) })
+}
+
+// ExactHost returns an interface as it is now, at the given addresses.
+func (r *Region) ExactHost(eni *snapshot.Interface, addresses ...netip.Addr) netpath.Host {
+	host := r.host(eni.Groups, eni.Subnet)
+	for _, address := range addresses {
+		host.Ranges = slices.DeleteFunc(slices.Clone(host.Ranges), func(p netip.Prefix) bool {
+			return p.Addr().Is6() == address.Is6() && !p.IsSingleIP()
+		})
+		host.Ranges = append(host.Ranges, netip.PrefixFrom(address, address.BitLen()))
+	}
+	return host
+}
+
+func (r *Region) host(groups []string, subnet string) netpath.Host {
+	host := netpath.Host{Groups: r.byPreference(groups), Subnet: subnet, Unfiltered: len(groups) == 0}
+	if s := r.subnets[subnet]; s != nil {
+		host.Ranges = s.Ranges
+	}
+	return host
+}
+
+// byPreference puts first the group that a new rule belongs on: one tagged for
+// a cluster, and never Firewall Manager's, which would revert the rule.
+func (r *Region) byPreference(groups []string) []string {
+	own := r.OwnGroups(groups)
+	tagged := sets.Filter(own, func(id string) bool {
+		group := r.Net.Group(id)
+		return group != nil && len(group.ClusterTags) > 0
+	})
+	return slices.Concat(tagged, sets.Without(own, tagged), sets.Without(groups, own))
+}
+
+// SubnetsIn returns the ids of a VPC's subnets.
+func (r *Region) SubnetsIn(vpc string) []string {
+	in := sets.Filter(r.Subnets, func(s snapshot.Subnet) bool { return s.VPC == vpc })
+	return sets.Map(in, func(s snapshot.Subnet) string { return s.ID })
+}
+
+// GroupsOf returns every group that any of the hosts has.
+func GroupsOf(hosts []netpath.Host) []string {
+	return sets.Union(sets.Map(hosts, func(h netpath.Host) []string { return h.Groups })...)
+}

@@ -1,0 +1,49 @@
+package estate
+
+import (
+	"strings"
+
+	"driftaudit/audit/snapshot"
+)
+
+// Role is what an interface is for, as far as its description and type tell.
+type Role int
+
+// The roles that are told apart.
+const (
+	Unrecognised Role = iota
+	ControlPlane
+	Primary
+	// Pod is a secondary interface of the VPC CNI or of Auto Mode.
+	Pod
+	Trunk
+	// Branch is a pod's own interface, whose groups are set inside Kubernetes.
+	Branch
+	ClientVPN
+)
+
+const planePrefix = "Amazon EKS "
+
+// RoleOf classifies an interface. Letter case matters: "aws-K8S-" is the CNI,
+// and "aws-k8s-" the resource controller.
+func RoleOf(eni *snapshot.Interface) Role {
+	switch {
+	case eni.Type == "branch" || eni.Description == "aws-k8s-branch-eni":
+		return Branch
+	case eni.Instance != "" && eni.Slot == snapshot.Slot{}:
+		return Primary
+	case eni.Unmanaged:
+		return Unrecognised
+	case eni.Type == "trunk" || eni.Description == "aws-k8s-trunk-eni":
+		return Trunk
+	case strings.HasPrefix(eni.Description, "aws-K8S-") || eni.AutoModePods:
+		return Pod
+	case eni.Instance != "":
+		return Unrecognised
+	case strings.HasPrefix(eni.Description, planePrefix):
+		return ControlPlane
+	case strings.Contains(strings.ReplaceAll(strings.ToLower(eni.Description), " ", ""), "clientvpnendpoint"):
+		return ClientVPN
+	}
+	return Unrecognised
+}

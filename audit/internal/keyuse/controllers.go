@@ -1,0 +1,172 @@
+package keyuse
+
+import (
+	"slices"
+
+	"driftaudit/audit/internal/estate"
+	"driftaudit/audit/snapshot"
+	"driftaudit/internal/calls"
+	"driftaudit/internal/sets"
+)
+
+// Karpenter, Auto Mode and the EBS CSI driver keep their settings inside
+// Kubernetes, so their keys are read from what they have made.
+
+const (
+	karpenterName = "Karpenter"
+	driverName    = "the EBS CSI driver"
+)
+
+func controller(c *estate.Cluster, kind snapshot.ControllerKind, name string) (launcher Launcher, installed bool) {
+	for _, found := range c.Controllers {
+		if found.Kind == kind {
+			return Launcher{name, found.Roles, found.FoundBy, found.SessionPolicy}, true
+		}
+	}
+	return Launcher{Name: name}, false
+}
+
+func autoMode(c *estate.Cluster) Launcher {
+	return Launcher{Name: "Auto Mode", Roles: []string{c.Role}, FoundBy: "the cluster's settings"}
+}
+
+func (s *Survey) addPool(g *estate.NodeGroup) {
+	need := Need{Cluster: g.Cluster.Name, User: g.ID(), Certainty: Shown, Symptoms: Symptoms(g)}
+	if need.Launcher, _ = controller(g.Cluster, snapshot.Karpenter, karpenterName); g.Kind == estate.AutoMode {
+		need.Launcher = autoMode(g.Cluster)
+	}
+	first, doubts := len(s.Needs), len(s.Doubts)
+	type shape struct{ image, device, key string }
+	seen := map[shape]bool{}
+	for _, instance := range g.Instances {
+		for _, id := range instance.Volumes {
+			if v := s.volumes[id]; v != nil && !v.Claim && !seen[shape{instance.Image, v.Device, v.Key}] {
+				seen[shape{instance.Image, v.Device, v.Key}] = true
+				s.addVolume(need, "its nodes' volumes", v.Key, s.imageOrigin(instance.Image, v.Device))
+			}
+		}
+	}
+	hasVolumes := len(seen) > 0
+	for _, id := range sets.Union(sets.Map(g.Instances, func(i *snapshot.Instance) string { return i.Image })) {
+		s.addPoolImage(need, s.images[id], hasVolumes)
+	}
+	switch {
+	case !s.sawAllEvidence():
+	case len(need.Symptoms) > 0 && len(s.Doubts) == doubts:
+		s.explainDeaths(g, need, first)
+	case !hasVolumes && len(s.Needs) == first:
+		s.assumeDefault(need)
+	}
+}
+
+// addPoolImage adds the keys of an encrypted image. With no live volume to
+// show otherwise, its volumes are taken to keep those keys.
+func (s *Survey) addPoolImage(need Need, image *snapshot.Image, hasVolumes bool) {
+	if image == nil {
+		return // Deregistered, so nothing launches from it again.
+	}
+	for _, disk := range image.Disks {
+		from := s.originIn(image, disk)
+		if hasVolumes {
+			s.add(need, from.key, "it encrypts "+from.name, reEncryptFrom)
+		} else if from.encrypted {
+			s.addDisk(need, "", snapshot.Disk{Device: disk.Device}, from)
+		}
+	}
+}
+
+func (s *Survey) imageOrigin(id, device string) origin {
+	if image := s.images[id]; image != nil {
+		if i := slices.IndexFunc(image.Disks, func(d snapshot.Disk) bool { return d.Device == device }); i >= 0 {
+			return s.originIn(image, image.Disks[i])
+		}
+	}
+	return origin{}
+}
+
+// addVolume adds the key that the next volume like this live one would get.
+func (s *Survey) addVolume(need Need, volumes, key string, from origin) {
+	r, actions := s.region, []string{createGrant, generateKey}
+	if from.encrypted {
+		actions = append(actions, reEncryptTo)
+	}
+	switch {
+	case s.isCustomers(key):
+		s.add(need, key, "it encrypts "+volumes, actions...)
+	case key == "" && r.EncryptByDefault:
+		s.add(need, r.DefaultKey, byDefault+", which "+volumes+" predate", actions...)
+	case key != "":
+		need.Certainty, need.Symptoms = Possible, nil
+		s.add(need, r.DefaultKey, "it is the region's default key now, and "+volumes+" use aws/ebs, perhaps as the earlier default", actions...)
+	}
+}
+
+// explainDeaths blames the default key for a pool's key errors when every key
+// that the pool is seen to use is in order.
+func (s *Survey) explainDeaths(g *estate.NodeGroup, need Need, first int) {
+	atFault := func() bool {
+		return slices.ContainsFunc(s.Needs[first:], func(n Need) bool { return n.Certainty == Shown && !s.inOrder(n) })
+	}
+	if atFault() {
+		return
+	}
+	s.add(need, s.region.DefaultKey, "it is the region's default key, and nodes are dying of a key error that no other key explains", createGrant, generateKey)
+	if !atFault() {
+		s.Unexplained = append(s.Unexplained, g)
+	}
+}
+
+func (s *Survey) addClaims(c *estate.Cluster) {
+	driver, _ := controller(c, snapshot.EBSDriver, driverName)
+	type shape struct {
+		key      string
+		autoMode bool
+	}
+	seen := map[shape]bool{}
+	for _, v := range s.region.Volumes {
+		if !v.Claim || v.Cluster != c.Name || seen[shape{v.Key, v.AutoMode}] {
+			continue
+		}
+		seen[shape{v.Key, v.AutoMode}] = true
+		need := Need{Launcher: driver, Cluster: c.Name, User: claimsOf(c), Certainty: Shown}
+		if v.AutoMode && c.AutoMode {
+			need.Launcher = autoMode(c)
+		}
+		s.addVolume(need, "existing persistent volumes", v.Key, origin{})
+	}
+}
+
+func claimsOf(c *estate.Cluster) string { return "persistent volumes of " + c.Name }
+
+// addAssumptions covers the controllers that are installed but have made nothing to read.
+func (s *Survey) addAssumptions(c *estate.Cluster) {
+	if !s.sawAllEvidence() {
+		return
+	}
+	hasPool := func(kind estate.Kind) bool {
+		return slices.ContainsFunc(c.NodeGroups, func(g *estate.NodeGroup) bool { return g.Kind == kind })
+	}
+	if launcher, installed := controller(c, snapshot.Karpenter, karpenterName); installed && !hasPool(estate.Karpenter) {
+		s.assumeDefault(Need{Launcher: launcher, Cluster: c.Name, User: "Karpenter nodes of " + c.Name})
+	}
+	if c.AutoMode && !hasPool(estate.AutoMode) {
+		s.assumeDefault(Need{Launcher: autoMode(c), Cluster: c.Name, User: "Auto Mode nodes of " + c.Name})
+	}
+	hasClaims := slices.ContainsFunc(s.region.Volumes, func(v snapshot.Volume) bool { return v.Claim && !v.AutoMode && v.Cluster == c.Name })
+	if launcher, installed := controller(c, snapshot.EBSDriver, driverName); installed && !hasClaims {
+		s.assumeDefault(Need{Launcher: launcher, Cluster: c.Name, User: claimsOf(c)})
+	}
+}
+
+func (s *Survey) assumeDefault(need Need) {
+	need.Certainty = Assumed
+	s.add(need, s.region.DefaultKey, "it is the region's default key, which we assume: no live volume shows a key, and settings inside Kubernetes are not visible",
+		createGrant, generateKey)
+}
+
+// sawAllEvidence reports whether finding nothing means that there is nothing.
+func (s *Survey) sawAllEvidence() bool {
+	return !slices.ContainsFunc([]snapshot.Call{calls.DescribeInstances, calls.DescribeVolumes, calls.DescribeImages}, func(call snapshot.Call) bool {
+		return s.region.Failures.Of(call, "") != nil
+	})
+}
