@@ -94,7 +94,7 @@ func TestMarkdownKeepsNamesInCode(t *testing.T) {
 	parser := blackfriday.New(blackfriday.WithExtensions(blackfriday.CommonExtensions))
 	inCode := 0
 	parser.Parse([]byte(render(t, hostile(t, 1), "markdown", Options{}))).Walk(func(node *blackfriday.Node, _ bool) blackfriday.WalkStatus {
-		switch node.Type { //nolint:exhaustive // The other nodes are our own structure.
+		switch node.Type { // The other nodes are our own structure.
 		case blackfriday.Link, blackfriday.Image, blackfriday.HTMLSpan, blackfriday.HTMLBlock:
 			t.Errorf("a name became %v", node)
 		case blackfriday.Text:

@@ -47,7 +47,7 @@ const hostileText = "=1+1;@SUM(A1) <img src=x onerror=y> \x1b[2J\u009b\u202e\n# 
 func hostile(t testing.TB, repeats int) *audit.Report {
 	var taint func(reflect.Value)
 	taint = func(v reflect.Value) {
-		switch v.Kind() { //nolint:exhaustive // The other kinds hold no text.
+		switch v.Kind() { // The other kinds hold no text.
 		case reflect.String:
 			if v.CanSet() && v.Type() == reflect.TypeFor[string]() {
 				v.SetString(strings.Repeat(hostileText, repeats) + v.String())

@@ -67,7 +67,7 @@ func Write(w io.Writer, r *audit.Report) error {
 		Report: r, Verdict: wording.Verdict(r), Filters: filters(r),
 		Summary: wording.Run(r, listLimit), Sections: wording.Closing(r, listLimit), Gaps: wording.NotChecked,
 		Policy: "default-src 'none'; base-uri 'none'; img-src data:; style-src " + hash(css) + "; script-src " + hash(js),
-		Style:  template.CSS(css), Script: template.JS(js), //nolint:gosec // Both are our own embedded files.
+		Style:  template.CSS(css), Script: template.JS(js), // Both are our own embedded files.
 	})
 }
 

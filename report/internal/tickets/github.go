@@ -3,6 +3,7 @@ package tickets
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -63,13 +64,23 @@ type githubIssue struct {
 	Body        string
 	State       string
 	StateReason string `json:"state_reason"`
-	Labels      []struct{ Name string }
+	Labels      []githubLabel
 	PullRequest *struct{} `json:"pull_request"`
+}
+
+type githubLabel struct{ Name string }
+
+// UnmarshalJSON takes both forms that the API describes: an object, or a bare name.
+func (l *githubLabel) UnmarshalJSON(data []byte) error {
+	if json.Unmarshal(data, &l.Name) == nil {
+		return nil
+	}
+	return json.Unmarshal(data, (*struct{ Name string })(l))
 }
 
 func (i githubIssue) ticket() ticket {
 	labelled := func(matches func(string) bool) bool {
-		return slices.ContainsFunc(i.Labels, func(l struct{ Name string }) bool { return matches(l.Name) })
+		return slices.ContainsFunc(i.Labels, func(l githubLabel) bool { return matches(l.Name) })
 	}
 	t := ticket{number: i.Number, name: fmt.Sprintf("#%d", i.Number), state: done}
 	t.unlabelled = !labelled(func(name string) bool { return strings.EqualFold(name, label) })

@@ -79,7 +79,7 @@ type jiraNamed struct {
 
 type jiraStatus struct {
 	Name           string
-	StatusCategory jiraNamed
+	StatusCategory struct{ Key string }
 }
 
 type jiraIssue struct {

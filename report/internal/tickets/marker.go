@@ -55,7 +55,7 @@ var markerPattern = regexp.MustCompile(markerPrefix + `([A-Za-z0-9+/=]*)`)
 
 // String is base64, so that no name in it can be read as markup.
 func (m marker) String() string {
-	data, _ := json.Marshal(m) //nolint:errchkjson // Only a year past 9999 fails, and no report can hold one.
+	data, _ := json.Marshal(m) // Only a year past 9999 fails, and no report can hold one.
 	return markerPrefix + base64.StdEncoding.EncodeToString(data)
 }
 

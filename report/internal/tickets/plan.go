@@ -69,7 +69,8 @@ func (p *planner) plan(tickets []ticket, maxNew int) []step {
 		main := groups[id][0]
 		steps = append(steps, step{action: p.decide(main), ticket: main, finding: p.findings[id]})
 		for _, other := range groups[id][1:] {
-			if other.state == open {
+			// Without the label that the first has, it is a person's own issue that quotes ours.
+			if other.state == open && (!other.unlabelled || main.unlabelled) {
 				steps = append(steps, step{action: toCloseDuplicate, ticket: other, original: main.name})
 			}
 		}

@@ -147,7 +147,7 @@ func (s *syncer) create(ctx context.Context, c content) (ticket, error) {
 		s.tracker.Pause(time.Duration(look) * time.Second)
 		tickets, listErr := s.tracker.list(ctx)
 		if listErr != nil {
-			return t, errors.Join(err, listErr)
+			return t, fmt.Errorf("%w, and then %w", err, listErr)
 		}
 		if found := byFinding(tickets)[c.marker.ID]; found != nil {
 			t, err = found[0], nil
@@ -188,7 +188,7 @@ func (s *syncer) summarize(counts []int) {
 		}
 	}
 	if parts == nil {
-		parts = []string{"no change"}
+		parts = []string{"none changed"}
 	}
 	heading := "Tickets"
 	if s.DryRun {

@@ -66,7 +66,7 @@ func (c *Client) shouldRetry(req Request, failure *Error, header http.Header, at
 		if failure.limited {
 			wait = max(wait, c.LimitPause)
 		}
-		wait += rand.N(wait / 4) //nolint:gosec // Jitter needs no secrecy.
+		wait += rand.N(wait / 4) // Jitter needs no secrecy.
 	}
 	c.owed = wait
 	if failure.limited {

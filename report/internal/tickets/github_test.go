@@ -1,0 +1,178 @@
+package tickets
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"driftaudit/internal/sets"
+)
+
+func fakeGitHub(t *testing.T) *service {
+	s := &service{t: t, fixed: "completed", wontFix: "not_planned"}
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /repos/acme/infra/issues", s.listOnGitHub)
+	mux.HandleFunc("POST /repos/acme/infra/issues", func(w http.ResponseWriter, r *http.Request) {
+		if created := new(issue); s.editOnGitHub(w, r, created) {
+			reply(w, http.StatusCreated, s.showOnGitHub(s.add(created)))
+		}
+	})
+	mux.HandleFunc("/repos/acme/infra/issues/{path...}", func(w http.ResponseWriter, r *http.Request) {
+		path, isComment := strings.CutSuffix(r.PathValue("path"), "/comments")
+		number, _ := strconv.Atoi(path)
+		switch i, comment := s.find(number), new(issue); {
+		case i == nil:
+			reply(w, http.StatusNotFound, object{"message": "Not Found"})
+		case isComment && s.editOnGitHub(w, r, comment):
+			i.comments = append(i.comments, comment.body)
+			reply(w, http.StatusCreated, object{})
+		case r.Method == http.MethodGet, r.Method == http.MethodPatch && s.editOnGitHub(w, r, i):
+			reply(w, http.StatusOK, s.showOnGitHub(number))
+		}
+	})
+	address := s.start(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Authorization") != "Bearer "+token {
+			reply(w, http.StatusUnauthorized, object{"message": "Bad credentials"})
+			return
+		}
+		mux.ServeHTTP(w, r)
+	})
+	tracker, err := GitHub(Site{URL: address + "/", Token: token}, "acme/infra")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return s.connect(tracker, tracker.(*github).Client)
+}
+
+func (s *service) listOnGitHub(w http.ResponseWriter, r *http.Request) {
+	query := r.URL.Query()
+	numbers := s.indexed(func(i *issue) bool {
+		return (query.Get("state") == "all" || i.closedAs == "") && (!query.Has("labels") || slices.Contains(i.labels, query.Get("labels")))
+	})
+	slices.Reverse(numbers)
+	page, _ := strconv.Atoi(query.Get("page"))
+	size, _ := strconv.Atoi(query.Get("per_page"))
+	page, size = max(page, 1), min(max(size, 30), 100)
+	if page*size < len(numbers) {
+		query.Set("page", strconv.Itoa(page+1))
+		w.Header().Set("Link", fmt.Sprintf(`<http://%s/repositories/1/issues?page=1>; rel="first", <http://%[1]s/repositories/1/issues?%s>; rel="next"`, r.Host, query.Encode()))
+	}
+	reply(w, http.StatusOK, sets.Map(numbers[(page-1)*size:min(page*size, len(numbers))], s.showOnGitHub))
+}
+
+func (s *service) showOnGitHub(number int) object {
+	i := s.find(number)
+	shown := object{"number": number, "body": i.body, "state": "open", "state_reason": nil}
+	shown["labels"] = sets.Map(i.labels, func(name string) any {
+		return []any{name, object{"name": name}}[number%2]
+	})
+	if i.closedAs != "" {
+		shown["state"], shown["state_reason"] = "closed", i.closedAs
+	}
+	if i.pullRequest {
+		shown["pull_request"] = object{}
+	}
+	return shown
+}
+
+func (s *service) editOnGitHub(w http.ResponseWriter, r *http.Request, i *issue) bool {
+	edit := githubEdit{Title: i.title, Body: i.body, Labels: i.labels}
+	err := json.NewDecoder(r.Body).Decode(&edit)
+	if err != nil || utf8.RuneCountInString(edit.Title) > 256 || utf8.RuneCountInString(edit.Body) > 65536 {
+		reply(w, http.StatusUnprocessableEntity, object{"message": "Validation Failed"})
+		return false
+	}
+	if i.title, i.body = edit.Title, edit.Body; !s.dropLabels {
+		i.labels = edit.Labels
+	}
+	if edit.State != "" {
+		i.closedAs = strings.TrimSuffix(edit.StateReason, "reopened")
+	}
+	return true
+}
+
+func TestGitHubDropsOurLabel(t *testing.T) {
+	s := fakeGitHub(t)
+	s.dropLabels = true
+	if out := s.sync(night(1, "a", "b"), "a:open b:open"); strings.Count(out, "was dropped") != 1 {
+		t.Errorf("want one warning:\n%s", out)
+	}
+	s.syncQuietly(night(2, "a", "b"))
+	s.sync(night(3, "b"), "a:fixed b:open")
+}
+
+func TestGitHubTicketBuriedInABusyRepository(t *testing.T) {
+	s := fakeGitHub(t)
+	s.sync(night(1, "a"), "a:open")
+	for range recentPages*pageSize + 1 {
+		s.add(&issue{})
+	}
+	s.syncQuietly(night(2, "a"))
+}
+
+func TestGitHubLeavesWhatQuotesATicketAlone(t *testing.T) {
+	s := fakeGitHub(t)
+	s.sync(night(1, "a"), "a:open")
+	s.add(&issue{body: s.issues[0].body, labels: []string{label}, pullRequest: true})
+	s.add(&issue{body: s.issues[0].body})
+	s.syncQuietly(night(2, "a"))
+}
+
+func TestGitHubWontFixLabel(t *testing.T) {
+	s := fakeGitHub(t)
+	s.sync(night(1, "a"), "a:open")
+	s.issues[0].closedAs, s.issues[0].labels = s.fixed, []string{label, "wontfix"}
+	s.syncQuietly(night(2, "a"))
+}
+
+func TestGitHubNamesMentionNobody(t *testing.T) {
+	s, r := fakeGitHub(t), night(1, "a")
+	r.Findings[0].Title, r.Findings[0].Impact = "@acme/everyone", "ask @acme/everyone about #1 or GH-2"
+	s.sync(r, "a:open")
+	outsideCode := regexp.MustCompile("`[^`]*`").ReplaceAllString(s.issues[0].title+s.issues[0].body, "")
+	if regexp.MustCompile("[@#]|GH-").MatchString(outsideCode) {
+		t.Error(outsideCode)
+	}
+}
+
+func TestGitHubTokenStaysAtHome(t *testing.T) {
+	elsewhere := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("another site was called") }))
+	defer elsewhere.Close()
+	s := fakeGitHub(t)
+	s.setFault(func(w http.ResponseWriter, r *http.Request, _ http.HandlerFunc) {
+		if r.URL.Query().Has("page") {
+			http.Redirect(w, r, elsewhere.URL, http.StatusFound)
+			return
+		}
+		w.Header().Set("Link", "<"+elsewhere.URL+`?page=2>; rel="next"`)
+		reply(w, http.StatusOK, []object{})
+	})
+	if _, err := s.try(night(1, "a")); err == nil || !strings.Contains(err.Error(), "not followed") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestSettingsAreCheckedBeforeAnyRequest(t *testing.T) {
+	for _, c := range []struct{ url, token, repo, want string }{
+		{"http://tickets.invalid", token, "a/b", "must use https"},
+		{"https://me:" + token + "@tickets.invalid", token, "a/b", "no user, password or query"},
+		{"tickets.invalid", token, "a/b", "must start with https://"},
+		{"https://tickets.invalid", token + "\nx", "a/b", "unusual characters"},
+		{"https://tickets.invalid", token, "a/..", "OWNER/NAME"},
+		{"https://tickets.invalid", token, "a/b/c", "OWNER/NAME"},
+	} {
+		if _, err := GitHub(Site{URL: c.url, Token: c.token}, c.repo); err == nil || !strings.Contains(err.Error(), c.want) || strings.Contains(err.Error(), token) {
+			t.Errorf("%+v: got %v", c, err)
+		}
+	}
+	if _, err := Jira(Site{URL: "https://tickets.invalid", Token: token}, Project{Key: `A" OR 1`}); err == nil {
+		t.Error("a project key may hold JQL")
+	}
+}

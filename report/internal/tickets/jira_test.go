@@ -1,0 +1,173 @@
+package tickets
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"driftaudit/internal/sets"
+)
+
+// The fake's workflow lists the wrong choices first.
+var (
+	fakeResolutions = []object{{"id": "Won't Do", "name": "Won't Do"}, {"id": "Cannot Reproduce", "name": "Cannot Reproduce"}, {"id": "Duplicate", "name": "Duplicate"}, {"id": "Done", "name": "Done"}}
+	fromOpen        = []object{
+		{"id": "start", "name": "Start", "to": fakeStatus("In Progress", "indeterminate")},
+		{"id": "cancel", "name": "Cancel", "to": fakeStatus("Cancelled", "done")},
+		{"id": "close", "name": "Close", "to": fakeStatus("Closed", "done"), "fields": object{"resolution": object{"allowedValues": fakeResolutions}}},
+	}
+	fromClosed = []object{fromOpen[0], {"id": "reopen", "name": "Reopen", "to": fakeStatus("To Do", "new")}}
+)
+
+func fakeStatus(name, category string) object {
+	return object{"name": name, "statusCategory": object{"id": 2, "key": category}}
+}
+
+func fakeJira(t *testing.T, cloud bool) *service {
+	s := &service{t: t, fixed: "Done", wontFix: "Won't Do"}
+	deployment, search, user := "Server", "/search", ""
+	if cloud {
+		deployment, search, user = "Cloud", "/search/jql", "ops@example.com"
+	}
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /myself", func(w http.ResponseWriter, _ *http.Request) { reply(w, http.StatusOK, object{}) })
+	mux.HandleFunc("GET /serverInfo", func(w http.ResponseWriter, _ *http.Request) {
+		reply(w, http.StatusOK, object{"deploymentType": deployment})
+	})
+	mux.HandleFunc("GET "+search, func(w http.ResponseWriter, r *http.Request) { s.searchJira(w, r, cloud) })
+	mux.HandleFunc("POST /issue", func(w http.ResponseWriter, r *http.Request) {
+		if created := new(issue); editOnJira(w, r, created) {
+			reply(w, http.StatusCreated, object{"key": fmt.Sprint("OPS-", s.add(created))})
+		}
+	})
+	mux.HandleFunc("/issue/{path...}", s.serveJiraIssue)
+	address := s.start(func(w http.ResponseWriter, r *http.Request) {
+		if name, password, _ := r.BasicAuth(); cloud && (name != user || password != token) || !cloud && r.Header.Get("Authorization") != "Bearer "+token {
+			w.Header().Set("X-Seraph-LoginReason", "AUTHENTICATED_FAILED")
+			reply(w, http.StatusOK, object{})
+			return
+		}
+		http.StripPrefix("/jira/rest/api/2", mux).ServeHTTP(w, r)
+	})
+	tracker, err := Jira(Site{URL: address + "/jira", Token: token}, Project{Key: "ops", User: user})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return s.connect(tracker, tracker.(*jira).Client)
+}
+
+// searchJira gives short pages, as both editions may.
+func (s *service) searchJira(w http.ResponseWriter, r *http.Request, cloud bool) {
+	query := r.URL.Query()
+	jql := query.Get("jql")
+	if !strings.HasPrefix(jql, `project = "OPS"`) || !query.Has("fields") {
+		s.t.Errorf("unbounded search, or no fields: %s", r.URL)
+	}
+	numbers := s.indexed(func(i *issue) bool { return !strings.Contains(jql, "labels") || slices.Contains(i.labels, label) })
+	if strings.HasSuffix(jql, "DESC") {
+		slices.Reverse(numbers)
+	}
+	start, _ := strconv.Atoi(query.Get(map[bool]string{true: "nextPageToken", false: "startAt"}[cloud]))
+	size, _ := strconv.Atoi(query.Get("maxResults"))
+	end := min(start+min(size, 40), len(numbers))
+	page := object{"issues": sets.Map(numbers[start:end], s.showOnJira)}
+	if !cloud {
+		page["total"] = len(numbers)
+	} else if page["isLast"] = end == len(numbers); end < len(numbers) {
+		page["nextPageToken"] = strconv.Itoa(end)
+	}
+	reply(w, http.StatusOK, page)
+}
+
+func (s *service) showOnJira(number int) object {
+	i := s.find(number)
+	fields := object{"description": i.body, "status": fakeStatus("To Do", "new"), "resolution": nil}
+	if i.closedAs != "" {
+		fields["status"], fields["resolution"] = fakeStatus("Closed", "done"), object{"id": "1", "name": i.closedAs}
+	}
+	return object{"key": fmt.Sprint("OPS-", number), "fields": fields}
+}
+
+func (s *service) serveJiraIssue(w http.ResponseWriter, r *http.Request) {
+	key, part, _ := strings.Cut(r.PathValue("path"), "/")
+	number, _ := strconv.Atoi(strings.TrimPrefix(key, "OPS-"))
+	i := s.find(number)
+	if i == nil {
+		reply(w, http.StatusNotFound, object{"errorMessages": []string{"Issue does not exist"}})
+		return
+	}
+	var edit jiraEdit
+	switch r.Method + " " + part {
+	case "GET ":
+		reply(w, http.StatusOK, s.showOnJira(number))
+	case "PUT ":
+		editOnJira(w, r, i)
+	case "GET transitions":
+		reply(w, http.StatusOK, object{"transitions": map[bool][]object{true: fromOpen, false: fromClosed}[i.closedAs == ""]})
+	case "POST transitions":
+		_ = json.NewDecoder(r.Body).Decode(&edit)
+		if i.closedAs = edit.Fields.Resolution.ID; edit.Transition.ID != map[bool]string{true: "reopen", false: "close"}[i.closedAs == ""] {
+			s.t.Errorf("the wrong transition: %+v", edit)
+		}
+	case "POST comment":
+		_ = json.NewDecoder(r.Body).Decode(&edit)
+		i.comments = append(i.comments, edit.Comment)
+	default:
+		w.WriteHeader(http.StatusMethodNotAllowed)
+	}
+}
+
+func editOnJira(w http.ResponseWriter, r *http.Request, i *issue) bool {
+	var edit jiraEdit
+	err := json.NewDecoder(r.Body).Decode(&edit)
+	f := edit.Fields
+	if err != nil || i.closedAs != "" || r.Method == http.MethodPost && (f.Project.Key != "OPS" || f.IssueType.Name != "Task") ||
+		utf8.RuneCountInString(f.Summary) > 255 || strings.Contains(f.Summary, "\n") || utf8.RuneCountInString(f.Description) > 32767 {
+		reply(w, http.StatusBadRequest, object{"errorMessages": []string{"CONTENT_LIMIT_EXCEEDED, or not editable"}})
+		return false
+	}
+	if i.title, i.body = cmp.Or(f.Summary, i.title), cmp.Or(f.Description, i.body); f.Labels != nil {
+		i.labels = f.Labels
+	}
+	return true
+}
+
+func TestJiraExpiredTokenLooksLikeAnEmptyProject(t *testing.T) {
+	s := fakeJira(t, true)
+	s.client.Header.Set("Authorization", "Basic expired")
+	if _, err := s.try(night(1, "a")); err == nil || !strings.Contains(err.Error(), "token was not accepted") || s.writes > 0 {
+		t.Errorf("got %v after %d writes", err, s.writes)
+	}
+}
+
+func TestJiraWithoutASafeTransition(t *testing.T) {
+	for _, offered := range [][]object{nil, fromOpen[:2]} {
+		s := fakeJira(t, false)
+		s.sync(night(1, "a"), "a:open")
+		s.setFault(func(w http.ResponseWriter, r *http.Request, serve http.HandlerFunc) {
+			if strings.HasSuffix(r.URL.Path, "/transitions") && r.Method == http.MethodGet {
+				reply(w, http.StatusOK, object{"transitions": offered})
+				return
+			}
+			serve(w, r)
+		})
+		if out, err := s.try(night(2)); err == nil || !strings.Contains(out, "cannot close OPS-1") || s.queue() != "a:open" {
+			t.Errorf("got %v:\n%s", err, out)
+		}
+	}
+}
+
+func TestJiraNamesStayInTheLiteralBlock(t *testing.T) {
+	s, r := fakeJira(t, true), night(1, "a")
+	r.Findings[0].Impact = "{noformat} {NoFormat:x} [~admin]"
+	s.sync(r, "a:open")
+	if parts := strings.Split(strings.ToLower(s.issues[0].body), "{noformat"); len(parts) != 5 || !strings.Contains(parts[1], "[~admin]") {
+		t.Error(s.issues[0].body)
+	}
+}
