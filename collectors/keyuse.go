@@ -51,7 +51,7 @@ func (r *region) prefetchKeyUse(defaultKey string, names []string, clusters func
 
 // readKeyUse reads the keys in use, and then whatever decides who may use them.
 func (r *region) readKeyUse(out *snapshot.Region, defaultKey string) {
-	controllerRefs := append(controllerKeyRefs(out), defaultKey)
+	controllerRefs := distinct(controllerKeyRefs(out), r.opts.Keys, []string{defaultKey})
 	out.Keys = r.readKeys(distinct(controllerRefs, launchKeyRefs(out)))
 	customer := func(k snapshot.Key) bool { return !k.AWSManaged }
 	if !slices.ContainsFunc(out.Keys, customer) {

@@ -43,3 +43,23 @@ func Map[T, U any](list []T, f func(T) U) []U {
 	}
 	return mapped
 }
+
+// Part is the items that share a key.
+type Part[T any] struct {
+	Key   string
+	Items []T
+}
+
+// Partition groups items by key, in order of first appearance.
+func Partition[T any](items []T, key func(T) string) []Part[T] {
+	parts := []Part[T]{}
+	place := map[string]int{}
+	for _, item := range items {
+		k := key(item)
+		if _, seen := place[k]; !seen {
+			place[k], parts = len(parts), append(parts, Part[T]{Key: k})
+		}
+		parts[place[k]].Items = append(parts[place[k]].Items, item)
+	}
+	return parts
+}

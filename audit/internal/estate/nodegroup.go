@@ -64,6 +64,18 @@ func (g *NodeGroup) Updating() bool {
 		slices.ContainsFunc(g.Scaling, func(s *snapshot.ScalingGroup) bool { return s.Refreshing })
 }
 
+// Successors returns what a node's replacement could launch from. Where
+// overrides give a group several templates, that is the node's own.
+func (g *NodeGroup) Successors(node *Node) []*Source {
+	own := sets.Filter(g.Next, func(next *Source) bool {
+		return next.Template != nil && node.From.Template != nil && next.Template.ID == node.From.Template.ID
+	})
+	if len(own) > 0 {
+		return own
+	}
+	return g.Next
+}
+
 // Hosts returns NodeHosts and PodHosts together.
 func (g *NodeGroup) Hosts() []netpath.Host { return slices.Concat(g.NodeHosts, g.PodHosts) }
 

@@ -22,6 +22,10 @@ const (
 	ClientVPN
 )
 
+func (r Role) String() string {
+	return [...]string{"other", "control plane", "primary", "pods", "trunk", "branch", "Client VPN"}[r]
+}
+
 const planePrefix = "Amazon EKS "
 
 // RoleOf classifies an interface. Letter case matters: "aws-K8S-" is the CNI,

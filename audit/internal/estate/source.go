@@ -45,6 +45,14 @@ func (r *Region) indexSources() {
 	}
 }
 
+// LaunchSource returns a template version or, if one is named, a launch configuration.
+func (r *Region) LaunchSource(ref snapshot.TemplateRef, configuration string) *Source {
+	if ref.ID == "" && configuration != "" {
+		return r.launchConfiguration(configuration)
+	}
+	return r.template(ref)
+}
+
 func (r *Region) template(ref snapshot.TemplateRef) *Source {
 	if r.sources[ref] == nil {
 		r.sources[ref] = &Source{Doubt: r.Net.Unread(calls.DescribeLaunchTemplateVersions, ref.String(), "the template version was not found")}

@@ -100,6 +100,27 @@ func New(r *estate.Region, clusters []*estate.Cluster, wholeRegion bool) *Survey
 	return s
 }
 
+// AskAbout adds a possible need of key for every launcher, so that Uses answers for them all.
+func (s *Survey) AskAbout(key *snapshot.Key) {
+	launchers := []Launcher{s.autoScaling("")}
+	for _, c := range s.region.Clusters {
+		for _, g := range c.NodeGroups {
+			for _, scaling := range g.Scaling {
+				launchers = append(launchers, s.autoScaling(scaling.Role))
+			}
+		}
+		if c.AutoMode {
+			launchers = append(launchers, autoMode(c))
+		}
+		karpenter, _ := controller(c, snapshot.Karpenter, karpenterName)
+		driver, _ := controller(c, snapshot.EBSDriver, driverName)
+		launchers = append(launchers, karpenter, driver)
+	}
+	for _, launcher := range sets.Filter(launchers, func(l Launcher) bool { return len(l.Roles) > 0 }) {
+		s.add(Need{Launcher: launcher}, key.ARN, "", createGrant, generateKey)
+	}
+}
+
 // add records a need, unless the key is AWS's own, which any local launcher can use.
 func (s *Survey) add(need Need, ref, why string, actions ...string) {
 	if !s.isCustomers(ref) {

@@ -27,6 +27,9 @@ type Crossing struct {
 	Doubt *snapshot.Failure
 }
 
+// ACL returns a subnet's network ACL, or nil if it was not read.
+func (n *Network) ACL(subnet string) *snapshot.ACL { return n.acls[subnet] }
+
 // Crossings evaluates the ACLs between two hosts. They are stateless, so the
 // reply counts too; within one subnet none applies.
 func (n *Network) Crossings(from, to Host, flow Flow) []Crossing {

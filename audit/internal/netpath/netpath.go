@@ -4,6 +4,7 @@
 package netpath
 
 import (
+	"cmp"
 	"fmt"
 	"net/netip"
 	"slices"
@@ -104,10 +105,15 @@ func New(region *snapshot.Region) *Network {
 // Group returns a group by id, or nil.
 func (n *Network) Group(id string) *snapshot.Group { return n.groups[id] }
 
-// PrefixList returns a list's ranges, if it was read.
-func (n *Network) PrefixList(id string) ([]netip.Prefix, bool) {
-	ranges, ok := n.prefixLists[id]
-	return ranges, ok
+// Ranges returns the addresses that a rule names, or why they are unknown. A group's are none.
+func (n *Network) Ranges(rule snapshot.Rule) ([]netip.Prefix, *snapshot.Failure) {
+	switch ranges, read := n.prefixLists[rule.PrefixList]; {
+	case rule.Range.IsValid():
+		return []netip.Prefix{rule.Range}, nil
+	case read || rule.PrefixList == "":
+		return ranges, nil
+	}
+	return nil, n.Unread(calls.GetManagedPrefixListEntries, rule.PrefixList, "the prefix list was not read")
 }
 
 // Path evaluates the groups at both ends. The rules of all groups on an interface add up.
@@ -132,7 +138,7 @@ func (n *Network) side(own, peer Host, flow Flow, rules func(*snapshot.Group) []
 	for _, id := range own.Groups {
 		group := n.groups[id]
 		if group == nil || group.Unlisted {
-			m.doubt = n.Unread(calls.DescribeSecurityGroups, id, "the group is not in this account's listing, so its rules are unknown")
+			m.doubt = n.Unlisted(id)
 			continue
 		}
 		for _, rule := range rules(group) {
@@ -164,19 +170,12 @@ type matcher struct {
 
 // add reports whether the rules so far cover the whole peer.
 func (m *matcher) add(group string, rule snapshot.Rule) bool {
-	ranges := []netip.Prefix{rule.Range}
-	switch {
-	case rule.Group != "":
-		if m.peer.Doubt != nil {
-			m.doubt = m.peer.Doubt
-		}
+	if rule.Group != "" {
+		m.doubt = cmp.Or(m.peer.Doubt, m.doubt)
 		return slices.Contains(m.peer.Groups, rule.Group)
-	case rule.PrefixList != "":
-		var read bool
-		if ranges, read = m.prefixLists[rule.PrefixList]; !read {
-			m.doubt = m.Unread(calls.GetManagedPrefixListEntries, rule.PrefixList, "the prefix list was not read")
-		}
 	}
+	ranges, doubt := m.Ranges(rule)
+	m.doubt = cmp.Or(doubt, m.doubt)
 	for _, r := range inFamily(ranges, m.ipv6) {
 		switch {
 		case r.Bits() == 0:
@@ -203,6 +202,11 @@ func (n *Network) Unread(call snapshot.Call, resource, reason string) *snapshot.
 		return failure
 	}
 	return &snapshot.Failure{Call: call, Resource: resource, Reason: reason}
+}
+
+// Unlisted says why a group's rules and tags are unknown.
+func (n *Network) Unlisted(id string) *snapshot.Failure {
+	return n.Unread(calls.DescribeSecurityGroups, id, "the group is not in this account's listing, so its rules and tags are unknown")
 }
 
 // Worst returns the most closed of the paths between each pair, and false if there is no pair.

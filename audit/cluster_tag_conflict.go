@@ -1,0 +1,81 @@
+package audit
+
+import (
+	"fmt"
+	"slices"
+
+	"driftaudit/audit/internal/estate"
+	"driftaudit/audit/snapshot"
+	"driftaudit/internal/sets"
+)
+
+var clusterTagConflict = &Check{
+	Name:     "cluster-tag-conflict",
+	Resource: "node group",
+	Severity: "medium with signs of the load balancer controller; else low",
+	Summary:  "An interface has several groups, and not exactly one has the cluster's tag",
+	Doc: `The AWS Load Balancer Controller adds its rules to the one group on an interface that is tagged
+kubernetes.io/cluster/NAME, and fails on none or two. A group tagged elbv2.k8s.aws/cluster is the sign that it is
+installed. Its --service-target-eni-security-group-tags option can make two tagged groups valid; AWS cannot show that.`,
+	needs: pathCalls,
+	run:   forEachNodeGroup(checkClusterTags),
+}
+
+func checkClusterTags(p *pass, g *estate.NodeGroup) {
+	cluster := g.Cluster.Name
+	var conflicting []*snapshot.Interface
+	var tagged []string
+	for _, node := range g.Nodes {
+		for _, eni := range append([]*snapshot.Interface{node.Primary}, node.Pods...) {
+			if found, conflict := taggedGroups(p, g, eni); conflict {
+				if len(conflicting) == 0 {
+					tagged = found
+				}
+				conflicting = append(conflicting, eni)
+			}
+		}
+	}
+	if len(conflicting) == 0 {
+		return
+	}
+	tag, carried := "kubernetes.io/cluster/"+cluster, conflicting[0].Groups
+	f := Finding{
+		Severity: Low, Affected: ids(conflicting),
+		Title:    fmt.Sprintf("Nodes of %s have %s with the cluster's tag, where one is needed", g.ID(), count(len(tagged), "group")),
+		Declared: fmt.Sprintf("The load balancer controller needs exactly one of an interface's groups to be tagged %s.", tag),
+		Actual:   fmt.Sprintf("The interfaces carry %s. Tagged: %s.", p.labels(carried), p.labels(tagged)),
+		Impact:   "The controller cannot open the nodes to a load balancer, so its targets stay unhealthy.",
+		Verify: p.aws(slices.Concat([]string{"ec2", "describe-security-groups", "--group-ids"}, carried,
+			[]string{"--filters", "Name=tag-key,Values=" + tag, "--query", "SecurityGroups[].GroupId"})...),
+	}
+	if i := slices.IndexFunc(p.Groups, func(group snapshot.Group) bool { return group.BalancerOf == cluster }); i >= 0 {
+		f.Severity, f.Evidence = Medium, []string{fmt.Sprintf("The controller is installed: it made %s.", p.label(p.Groups[i].ID))}
+	}
+	if len(tagged) == 0 {
+		f.Fix = Fix{Summary: "Tag the group that should get the controller's rules.",
+			Commands: []string{p.aws("ec2", "create-tags", "--resources", carried[0], "--tags", "Key="+tag+",Value=owned")}}
+	} else {
+		// EKS puts the cluster group's tag back, so that one has to stay.
+		surplus := sets.Without(tagged, []string{g.Cluster.Group})
+		surplus = surplus[len(surplus)-len(tagged)+1:]
+		f.Fix = Fix{Summary: fmt.Sprintf("Keep only one of them in %s, or take the tag off the rest.", groupsAreSetIn(g)),
+			Commands: []string{p.aws(slices.Concat([]string{"ec2", "delete-tags", "--resources"}, surplus, []string{"--tags", "Key=" + tag})...)}}
+	}
+	p.reportOn(g, f)
+}
+
+func taggedGroups(p *pass, g *estate.NodeGroup, eni *snapshot.Interface) (tagged []string, conflict bool) {
+	if len(eni.Groups) < 2 {
+		return nil, false
+	}
+	for _, id := range eni.Groups {
+		switch group := p.Net.Group(id); {
+		case group == nil || group.Unlisted:
+			p.unknown(p.Net.Unlisted(id), g.ID())
+			return nil, false
+		case slices.Contains(group.ClusterTags, g.Cluster.Name):
+			tagged = append(tagged, id)
+		}
+	}
+	return tagged, len(tagged) != 1
+}

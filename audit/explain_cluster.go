@@ -1,0 +1,123 @@
+package audit
+
+import (
+	"fmt"
+	"slices"
+
+	"driftaudit/audit/internal/estate"
+	"driftaudit/audit/snapshot"
+	"driftaudit/internal/sets"
+)
+
+func (x *explainer) cluster(c *estate.Cluster) {
+	x.section("Declared", []Fact{
+		fact([]string{c.Group}, "Cluster group: %s. The control plane gets it, and so do managed nodes whose template names no group.", label(x.Region, c.Group)),
+		fact(c.AdditionalGroups, "Additional groups: %s. Only the control plane gets them.", x.labels(c.AdditionalGroups)),
+	})
+	facts := x.carried("Control plane", c.Plane)
+	pods := c.FargateHosts
+	for _, g := range c.NodeGroups {
+		facts, pods = append(facts, x.carriedByNodes(g)...), slices.Concat(pods, g.PodHosts)
+	}
+	if c.Fargate {
+		facts = append(facts, fact([]string{c.Group}, "Fargate pods: the cluster group, unless a SecurityGroupPolicy gives them others."))
+	}
+	x.section("Really carried", facts)
+	x.out.Summary = fmt.Sprintf("A rule for the API server belongs on %s.", x.labels(preferredGroups(c.PlaneHosts)))
+	if targets := preferredGroups(pods); len(targets) > 0 {
+		x.out.Summary = fmt.Sprintf("A rule for pods belongs on %s. %s", x.labels(targets), x.out.Summary)
+	}
+}
+
+func (x *explainer) carriedByNodes(g *estate.NodeGroup) []Fact {
+	subject := fmt.Sprintf("%s (%s)", g.ID(), g.Kind)
+	if len(g.Nodes) == 0 {
+		x.unknown(g.Doubt)
+		groups := estate.GroupsOf(g.NodeHosts)
+		return []Fact{fact(groups, "%s: no running nodes.%s", subject, either(len(groups) > 0, " New ones get "+x.labels(groups)+".", ""))}
+	}
+	var primaries, differing []*snapshot.Interface
+	for _, node := range g.Nodes {
+		primaries = append(primaries, node.Primary)
+		differing = append(differing, sets.Filter(node.Pods, func(eni *snapshot.Interface) bool { return !x.SameGroups(eni, node.Primary) })...)
+	}
+	return append(x.carried(subject, primaries), x.carried("Pods of "+g.ID(), differing)...)
+}
+
+func (x *explainer) nodeGroup(g *estate.NodeGroup) {
+	declared := sets.Map(g.Next, func(source *estate.Source) Fact { return x.declaredBy(g, source, "New nodes get") })
+	if g.IsPool() {
+		declared = []Fact{fact(nil, "Its groups are set in %s.", groupsAreSetIn(g))}
+	}
+	x.unknown(g.Doubt)
+	x.section("Declared", declared)
+	x.section("Really carried", x.carriedByNodes(g))
+	x.ruleSections(estate.GroupsOf(g.Hosts()))
+	x.out.Summary = fmt.Sprintf("It is of kind %s, with %s.", g.Kind, count(len(g.Nodes), "running node"))
+	if targets := preferredGroups(g.PodHosts); len(targets) > 0 {
+		x.out.Summary += fmt.Sprintf(" A rule for its pods belongs on %s.", x.labels(targets))
+	}
+}
+
+func (x *explainer) declaredBy(g *estate.NodeGroup, source *estate.Source, lead string) Fact {
+	x.unknown(source.Doubt)
+	groups, known := x.Declares(g, source, snapshot.Slot{})
+	if !known {
+		return fact(nil, "%s groups that cannot be told.", lead)
+	}
+	return fact(groups, "%s %s, from %s.", lead, x.labels(groups), source)
+}
+
+func (x *explainer) instance(instance *snapshot.Instance) {
+	x.out.Summary = fmt.Sprintf("It is %s.", instance.State)
+	for _, c := range x.Clusters {
+		for _, g := range sets.Filter(c.NodeGroups, func(g *estate.NodeGroup) bool { return slices.Contains(g.Instances, instance) }) {
+			x.out.Summary = fmt.Sprintf("It is a node of %s, and is %s.", g.ID(), instance.State)
+			if i := slices.IndexFunc(g.Nodes, func(n *estate.Node) bool { return n.Instance == instance }); i >= 0 && !g.IsPool() {
+				x.section("Declared", []Fact{x.declaredBy(g, g.Nodes[i].From, "It was launched with")})
+			}
+		}
+	}
+	if instance.StateReason != "" {
+		x.out.Summary += " " + instance.StateReason
+	}
+	interfaces := x.InterfacesOf(instance.ID)
+	x.section("Really carried", sets.Map(interfaces, x.describeInterface))
+	if i := slices.IndexFunc(interfaces, func(eni *snapshot.Interface) bool { return estate.RoleOf(eni) == estate.Primary }); i >= 0 {
+		x.ruleSections(interfaces[i].Groups)
+	}
+}
+
+func (x *explainer) describeInterface(eni *snapshot.Interface) Fact {
+	address := ""
+	if len(eni.Addresses) > 0 {
+		address = eni.Addresses[0].String() + " "
+	}
+	return fact(append([]string{eni.ID}, eni.Groups...), "%s (%s, %sin %s): %s.", eni.ID, estate.RoleOf(eni), address, eni.Subnet, x.labels(eni.Groups))
+}
+
+func (x *explainer) networkInterface(eni *snapshot.Interface) {
+	x.out.Summary = fmt.Sprintf("Its owner: %s.", x.owners().of(eni))
+	if eni.Instance != "" {
+		x.out.Summary += fmt.Sprintf(" It is attached to %s.", eni.Instance)
+	}
+	x.section("Really carried", []Fact{x.describeInterface(eni)})
+	x.ruleSections(eni.Groups)
+}
+
+func (x *explainer) vpn(v *estate.VPN) {
+	x.unknown(v.Doubt)
+	x.section("Declared", []Fact{fact(v.Groups, "%s, in %s.", x.labels(v.Groups), list(v.Subnets()))})
+	x.section("Really carried", x.carried("Its interfaces", v.Interfaces))
+	carried := estate.GroupsOf(x.HostsOf(v.Interfaces))
+	x.section("Trusted by", slices.Concat(sets.Map(carried, x.referrers)...))
+	x.out.Summary = fmt.Sprintf("Clients have addresses in %s, but targets see the VPN's interfaces: a rule for its users must name %s.", v.ClientRange, x.labels(v.Groups))
+	if len(carried) > 0 && !slices.Equal(x.OwnGroups(carried), x.OwnGroups(v.Groups)) {
+		x.out.Summary += fmt.Sprintf(" For now its interfaces carry %s, and that is what is enforced.", x.labels(carried))
+	}
+}
+
+func (x *explainer) endpoint(e *snapshot.Endpoint) {
+	x.out.Summary = fmt.Sprintf("It serves %s, with private DNS %s, and carries %s.", e.Service, either(e.PrivateDNS, "on", "off"), x.labels(e.Groups))
+	x.section("Admits", x.rules(e.Groups, true))
+}
