@@ -33,7 +33,7 @@ const (
 	KindNodeGroup           Kind = "node-group" // ID is CLUSTER/NAME.
 	KindEndpoint            Kind = "vpc-endpoint"
 	KindVPN                 Kind = "client-vpn-endpoint"
-	KindKey                 Kind = "key"
+	KindKey                 Kind = "kms-key"
 	KindKeyPolicy           Kind = "key-policy"            // ID is the key's id or ARN.
 	KindGrant               Kind = "grant"                 // ID is the key's id or ARN.
 	KindDefaultKey          Kind = "default-key"           // ID is the key's ARN.

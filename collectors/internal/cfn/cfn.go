@@ -42,9 +42,6 @@ func (s *Stack) NeedsTemplate() bool {
 	return slices.ContainsFunc(s.Resources, func(r Resource) bool { return converters[r.Type].fill != nil })
 }
 
-// TemplateUnread is the Unresolved of each resource of a stack without a template.
-const TemplateUnread = "the stack's template could not be read"
-
 // Declarations returns what the region's stacks declare.
 func (r *Region) Declarations() []snapshot.Declaration {
 	var all []snapshot.Declaration
@@ -80,7 +77,8 @@ func (r *Region) declare(stack *Stack) []snapshot.Declaration {
 		default:
 			converter.fill(d)
 		}
-		if d.Kind != "" {
+		// A resource has no id until it has been created.
+		if d.Kind == snapshot.KindRule || d.Kind != "" && d.ID != "" {
 			declared = append(declared, d.Declaration)
 		}
 	}
@@ -94,7 +92,7 @@ func (s *Stack) settledTemplate() (value, error) {
 	case strings.HasSuffix(s.Status, "_IN_PROGRESS"), s.Status == "UPDATE_FAILED", s.Status == "UPDATE_ROLLBACK_FAILED":
 		return value{}, errors.New("the stack is " + s.Status + ", so it may not match its template")
 	case s.Template == "":
-		return value{}, errors.New(TemplateUnread)
+		return value{}, errors.New("the stack's template could not be read")
 	}
 	return parseTemplate(s.Template)
 }

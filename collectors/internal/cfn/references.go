@@ -44,7 +44,7 @@ func (s *scope) ref(name string) value {
 	if declared := s.template.get("Parameters", name); declared.shape != absent {
 		return s.parameter(name, declared)
 	}
-	if resource, deployed := s.resources[name]; deployed {
+	if resource := s.resources[name]; resource.ID != "" {
 		return text(resource.ID)
 	}
 	return unknown("Ref " + name)

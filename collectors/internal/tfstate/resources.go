@@ -135,7 +135,7 @@ func (c converter) declare(in instance) (snapshot.Declaration, bool) {
 		d.Unresolved = "it lacks the id of what it applies to"
 	}
 	d.Kind = c.kind
-	if d.Unresolved != "" && d.Kind == snapshot.KindRule {
+	if d.Unresolved != "" && (d.Kind == snapshot.KindRule || d.Kind == snapshot.KindGroup) {
 		d.Rules = anyRule()
 	}
 	for i := range d.Rules {
@@ -222,6 +222,9 @@ func keyPolicy(a *attributes, d *snapshot.Declaration) {
 }
 
 func grant(a *attributes, d *snapshot.Declaration) {
+	// A grant lives where its key does.
+	key := snapshot.Key{ARN: a.Key}
+	d.Account, d.Region = matching(accountID, key.Account()), cmp.Or(matching(regionName, key.Region()), d.Region)
 	d.ID, d.Grant = a.Key, &snapshot.Grant{Grantee: a.Grantee, Operations: sets.Union(a.Operations)}
 	for _, constraint := range a.Constraints {
 		for kind, context := range map[string]map[string]string{"equals": constraint.Equals, "subset": constraint.Subset} {

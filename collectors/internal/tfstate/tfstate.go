@@ -28,8 +28,10 @@ var ErrNotState = errors.New("it is not state")
 
 const passState = `pass the state file, or the output of "tofu show -json" or "terraform show -json"`
 
+// ErrEmpty is the error for a file with nothing in it.
+var ErrEmpty = errors.New("it is empty: " + passState)
+
 var (
-	errEmpty     = fmt.Errorf("%w but empty: %s", ErrNotState, passState)
 	errPlan      = fmt.Errorf("%w but a plan: %s, run with no plan file", ErrNotState, passState)
 	errSource    = fmt.Errorf("%w but Terraform source (.tf) or text: %s", ErrNotState, passState)
 	errOther     = fmt.Errorf("%w: %s", ErrNotState, passState)
@@ -74,7 +76,7 @@ func expectObject(r *bufio.Reader) error {
 	case err != nil && !errors.Is(err, io.EOF) && start == "":
 		return err
 	case start == "" && err != nil:
-		return errEmpty
+		return ErrEmpty
 	case start == "" || start[0] == '{':
 		return nil
 	case strings.HasPrefix(start, "PK\x03\x04"):

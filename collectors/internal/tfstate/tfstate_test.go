@@ -183,7 +183,7 @@ var refusals = []struct {
 	text, want string
 	notState   bool
 }{
-	{" \n", "empty", true},
+	{" \n", "empty", false},
 	{`{"serial":3,"meta":{},"encrypted_data":"` + secret + `","encryption_version":"v0"}`, "encrypted", false},
 	{modular[:len(modular)/2], "truncated at line 4", false},
 	{`{"version":4,"serial":1,"outputs":{"a":"` + secret, "truncated", false},

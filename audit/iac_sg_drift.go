@@ -1,0 +1,235 @@
+package audit
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"driftaudit/audit/internal/estate"
+	"driftaudit/audit/snapshot"
+	"driftaudit/internal/calls"
+	"driftaudit/internal/sets"
+)
+
+var declaredGroupDrift = &Check{
+	Name:     "iac-sg-drift",
+	Resource: "whatever the groups are declared for",
+	Severity: "medium; low if the resource no longer exists",
+	Summary:  "The groups that code declares for a resource differ from the live ones",
+	Doc: `Runs with --tfstate or --cloudformation. Covers launch templates and configurations, what node groups and Auto Scaling
+groups launch from, instances, interfaces, clusters, VPC endpoints and Client VPN endpoints. Attachment resources add to the
+groups of what they attach to. The instances of a declared Auto Scaling group outside EKS are compared with their template,
+as node-sg-drift does for nodes. Firewall Manager's groups are not drift.`,
+	enabled: hasDeclarations,
+	run:     checkDeclaredGroups,
+}
+
+func checkDeclaredGroups(p *pass) {
+	for _, d := range p.comparable(snapshot.KindInstance, snapshot.KindInterface, snapshot.KindAttachment, snapshot.KindEndpoint,
+		snapshot.KindVPN, snapshot.KindCluster) {
+		if h := p.holderOf(d); h != nil && p.wantsVPC(h.vpc) {
+			checkHolder(p, d, h)
+		}
+	}
+	checkDeclaredLaunches(p)
+}
+
+// holder is a live resource that has a set of groups.
+type holder struct {
+	resource Resource
+	vpc      string
+	groups   []string
+	// point is the id by which attachment resources name it.
+	point   string
+	events  []string
+	verify  string
+	restore func(groups []string) string
+}
+
+// holderOf returns nil if there is nothing to compare, after reporting any deletion or gap.
+func (p *pass) holderOf(d *snapshot.Declaration) *holder {
+	kind, find := d.Kind, p.interfaceHolder
+	if kind == snapshot.KindAttachment {
+		if kind = snapshot.KindInterface; strings.HasPrefix(d.ID, "vpce-") {
+			kind = snapshot.KindEndpoint
+		}
+	}
+	listings := []snapshot.Call{calls.DescribeNetworkInterfaces, calls.DescribeVpcs}
+	verify := p.showInterfaces([]string{d.ID})
+	switch kind {
+	case snapshot.KindInstance:
+		find, listings, verify = p.instanceHolder, append(listings, calls.DescribeInstances), p.aws("ec2", "describe-instances", "--instance-ids", d.ID)
+	case snapshot.KindEndpoint:
+		find, listings, verify = p.endpointHolder, []snapshot.Call{calls.DescribeVpcEndpoints}, p.aws("ec2", "describe-vpc-endpoints", "--vpc-endpoint-ids", d.ID)
+	case snapshot.KindVPN:
+		find, listings = p.vpnHolder, []snapshot.Call{calls.DescribeClientVpnEndpoints}
+		verify = p.aws("ec2", "describe-client-vpn-endpoints", "--client-vpn-endpoint-ids", d.ID)
+	case snapshot.KindCluster:
+		if failure := p.Failures.Of(calls.DescribeCluster, d.ID); failure != nil || !p.audit.wantsCluster(d.ID) {
+			p.undecided(d, failure)
+			return nil
+		}
+		find, listings, verify = p.clusterHolder, []snapshot.Call{calls.ListClusters}, p.aws("eks", "describe-cluster", "--name", d.ID)
+	}
+	h := find(d.ID)
+	switch {
+	case h != nil:
+		h.verify = verify
+	case d.Kind == snapshot.KindAttachment && p.code().First(d.ID, kind) != nil:
+	case p.isDeleted(d, listings...):
+		p.reportDeleted(d, kind, Low, verify)
+	}
+	return h
+}
+
+func (p *pass) interfaceHolder(id string) *holder {
+	eni := p.code().Interface(id)
+	if eni == nil {
+		return nil
+	}
+	return &holder{
+		resource: Resource{Type: string(snapshot.KindInterface), ID: id, Name: eni.Description}, vpc: eni.VPC, groups: eni.Groups, point: id,
+		events: attachmentChanges, restore: func(groups []string) string { return p.setGroups(id, groups) },
+	}
+}
+
+func (p *pass) primaryOf(instance string) *snapshot.Interface {
+	interfaces := p.InterfacesOf(instance)
+	if i := slices.IndexFunc(interfaces, func(eni *snapshot.Interface) bool { return estate.RoleOf(eni) == estate.Primary }); i >= 0 {
+		return interfaces[i]
+	}
+	return nil
+}
+
+func (p *pass) instanceHolder(id string) *holder {
+	primary := p.primaryOf(id)
+	if primary == nil {
+		return nil
+	}
+	h := p.interfaceHolder(primary.ID)
+	h.resource = Resource{Type: string(snapshot.KindInstance), ID: id, Name: cmp.Or(p.Instance(id), &snapshot.Instance{}).Name}
+	return h
+}
+
+func (p *pass) endpointHolder(id string) *holder {
+	i := slices.IndexFunc(p.Endpoints, func(e snapshot.Endpoint) bool {
+		return e.ID == id && !strings.HasPrefix(strings.ToLower(e.State), "delet")
+	})
+	if i < 0 {
+		return nil
+	}
+	e := &p.Endpoints[i]
+	restore := func(groups []string) string {
+		return p.aws(slices.Concat([]string{"ec2", "modify-vpc-endpoint", "--vpc-endpoint-id", id},
+			flagWith("--add-security-group-ids", sets.Without(groups, e.Groups)), flagWith("--remove-security-group-ids", sets.Without(e.Groups, groups)))...)
+	}
+	return &holder{resource: Resource{Type: string(snapshot.KindEndpoint), ID: id, Name: cmp.Or(e.Name, e.Service)},
+		vpc: e.VPC, groups: e.Groups, point: id, events: []string{"ModifyVpcEndpoint"}, restore: restore}
+}
+
+func flagWith(flag string, values []string) []string {
+	if len(values) == 0 {
+		return nil
+	}
+	return append([]string{flag}, values...)
+}
+
+func (p *pass) vpnHolder(id string) *holder {
+	i := slices.IndexFunc(p.Region.Region.VPNs, func(v snapshot.VPN) bool { return v.ID == id })
+	if i < 0 {
+		return nil
+	}
+	v := &p.Region.Region.VPNs[i]
+	restore := func(groups []string) string {
+		return p.aws(append([]string{"ec2", "apply-security-groups-to-client-vpn-target-network",
+			"--client-vpn-endpoint-id", id, "--vpc-id", v.VPC, "--security-group-ids"}, groups...)...)
+	}
+	return &holder{resource: vpnResource(v), vpc: v.VPC, groups: v.Groups, point: id, restore: restore,
+		events: []string{"ModifyClientVpnEndpoint", "ApplySecurityGroupsToClientVpnTargetNetwork"}}
+}
+
+func (p *pass) clusterHolder(name string) *holder {
+	i := slices.IndexFunc(p.Clusters, func(c *estate.Cluster) bool { return c.Name == name })
+	if i < 0 {
+		return nil
+	}
+	c := p.Clusters[i]
+	restore := func(groups []string) string {
+		return p.aws("eks", "update-cluster-config", "--name", name, "--resources-vpc-config", "securityGroupIds=["+strings.Join(groups, ",")+"]")
+	}
+	return &holder{resource: clusterResource(c), vpc: c.VPC, groups: c.AdditionalGroups, point: name, restore: restore}
+}
+
+// wholeSets returns the declarations that give all of a holder's groups. An
+// interface's own comes before its instance's, which is then only a copy.
+func (p *pass) wholeSets(h *holder) []*snapshot.Declaration {
+	if h.resource.Type == string(snapshot.KindCluster) {
+		return p.code().Find(h.point, snapshot.KindCluster)
+	}
+	// Elsewhere, no groups means that AWS was left to choose.
+	speaks := func(d *snapshot.Declaration) bool { return len(d.Groups) > 0 || d.Unresolved != "" }
+	own := sets.Filter(p.code().Find(h.point, snapshot.KindInterface, snapshot.KindEndpoint, snapshot.KindVPN), speaks)
+	if eni := p.code().Interface(h.point); len(own) == 0 && eni != nil && estate.RoleOf(eni) == estate.Primary {
+		return sets.Filter(p.code().Find(eni.Instance, snapshot.KindInstance), speaks)
+	}
+	return own
+}
+
+// checkHolder acts for the first declaration that bears on h, and passes if any of them matches.
+func checkHolder(p *pass, d *snapshot.Declaration, h *holder) {
+	wholes, attachments := p.wholeSets(h), p.code().Find(h.point, snapshot.KindAttachment)
+	bearing := slices.Concat(wholes, attachments, p.code().Find("", snapshot.KindAttachment))
+	if len(bearing) == 0 || bearing[0] != d || slices.ContainsFunc(bearing, func(d *snapshot.Declaration) bool { return d.Unresolved != "" }) {
+		return
+	}
+	actual := sets.Union(p.OwnGroups(h.groups))
+	candidates := sets.Map(wholes, func(d *snapshot.Declaration) []string { return p.withAttachments(h, d.Groups, attachments) })
+	if len(wholes) == 0 {
+		candidates = append(candidates, p.withAttachments(h, actual, attachments))
+	}
+	if slices.ContainsFunc(candidates, func(groups []string) bool { return slices.Equal(groups, actual) }) {
+		return
+	}
+	wanted := candidates[0]
+	// Names tell the default group and Firewall Manager's.
+	if failure := p.failedListing(calls.DescribeSecurityGroups); failure != nil && len(p.Absent(slices.Concat(wanted, actual))) > 0 {
+		p.undecided(d, failure)
+		return
+	}
+	if slices.ContainsFunc(wanted, isGroupName) {
+		p.undecided(d, cmp.Or(p.failedListing(calls.DescribeSecurityGroups), doubtAbout(d, "it names a group by a name that no single group has")))
+		return
+	}
+	f := p.groupsFinding(d, h.resource, wanted, actual)
+	f.Clusters, f.Verify = p.ClustersIn(h.vpc), h.verify
+	f.Declared = fmt.Sprintf("%s, by %s.", p.labels(wanted), some(sets.Map(slices.Concat(wholes[:min(len(wholes), 1)], attachments), placeOf)))
+	f.Impact = "Its traffic is filtered by other rules than the code says, until the change is undone or the resource is replaced."
+	f.Fix.Commands = []string{h.restore(sets.Union(wanted, sets.Without(h.groups, actual)))}
+	if len(h.events) > 0 {
+		f.Evidence = []string{p.who([]string{h.resource.ID, h.point}, h.events...)}
+	}
+	p.reportDeclared(d, f)
+}
+
+func (p *pass) withAttachments(h *holder, groups []string, attachments []*snapshot.Declaration) []string {
+	groups = sets.Map(groups, func(name string) string { return p.code().GroupID(h.vpc, name) })
+	if slices.ContainsFunc(attachments, func(d *snapshot.Declaration) bool { return d.ReplacesDefault }) {
+		groups = sets.Filter(groups, func(id string) bool { return p.GroupName(id) != "default" })
+	}
+	for _, attachment := range attachments {
+		groups = append(groups, attachment.Groups...)
+	}
+	return sets.Union(p.OwnGroups(groups))
+}
+
+// groupsFinding fills in what every iac-sg-drift finding has.
+func (p *pass) groupsFinding(d *snapshot.Declaration, resource Resource, wanted, actual []string) Finding {
+	return Finding{
+		Resource: resource, Severity: Medium, Attachment: p.attachment(wanted, actual),
+		Missing: sets.Without(wanted, actual), Unexpected: sets.Without(actual, wanted),
+		Title:  fmt.Sprintf("The groups of %s differ from the code", d.Address),
+		Actual: fmt.Sprintf("%s, on %s %s.", p.labels(actual), nounOf(snapshot.Kind(resource.Type)), resource.label()),
+		Fix:    Fix{Summary: undoOrAdopt(d)},
+	}
+}

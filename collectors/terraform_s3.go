@@ -1,0 +1,117 @@
+package collectors
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+	s3types "github.com/aws/aws-sdk-go-v2/service/s3/types"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
+
+	"driftaudit/audit/snapshot"
+	"driftaudit/collectors/internal/awsapi"
+	"driftaudit/collectors/internal/tfstate"
+	"driftaudit/internal/calls"
+	"driftaudit/internal/infile"
+	"driftaudit/internal/sets"
+)
+
+const s3Scheme = "s3://"
+
+var errNoSuchKey = errors.New("there is no such object")
+
+func isInS3(location string) bool { return strings.HasPrefix(location, s3Scheme) }
+
+// bucket is read with the caller's own credentials, whichever accounts are audited.
+type bucket struct {
+	*run
+	name, region string
+}
+
+// readRemoteStates reads each s3:// address as an object or, failing that, as a prefix.
+func (c *run) readRemoteStates() error {
+	for _, location := range sets.Filter(c.opts.TFState, isInS3) {
+		name, key, _ := strings.Cut(strings.TrimPrefix(location, s3Scheme), "/")
+		if name == "" {
+			return fmt.Errorf("state %s: it names no bucket: write s3://BUCKET/KEY or s3://BUCKET/PREFIX/", location)
+		}
+		b := &bucket{c, name, c.home}
+		err := errNoSuchKey
+		if key != "" && !strings.HasSuffix(key, "/") {
+			err = c.states.add(b.object(key))
+		}
+		if errors.Is(err, errNoSuchKey) {
+			err = b.readPrefix(location, key)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (b *bucket) readPrefix(location, prefix string) error {
+	keys, err := gather(func(token *string) ([]string, *string, error) {
+		var page *s3.ListObjectsV2Output
+		err := b.call(calls.ListBucket, func(client awsapi.S3) (err error) {
+			page, err = client.ListObjectsV2(b.ctx, &s3.ListObjectsV2Input{Bucket: &b.name, Prefix: &prefix, ContinuationToken: token})
+			return err
+		})
+		if err != nil {
+			return nil, nil, err
+		}
+		return sets.Map(page.Contents, func(o s3types.Object) string { return aws.ToString(o.Key) }), page.NextContinuationToken, nil
+	})
+	if err != nil {
+		return fmt.Errorf("state %s: %w", location, err)
+	}
+	// "prod" means the folder if there is one, and then not "prod-old" beside it.
+	if inside := sets.Filter(keys, func(key string) bool { return strings.HasPrefix(key, prefix+"/") }); len(inside) > 0 {
+		keys = inside
+	}
+	// A backend's key is free text, and often has no extension.
+	keys = sets.Filter(keys, func(key string) bool {
+		return !strings.HasSuffix(key, "/") && slices.Contains([]string{".tfstate", ".json", ""}, stateExtension(key))
+	})
+	return b.states.addFound(location, sets.Map(keys, b.object))
+}
+
+func (b *bucket) object(key string) stateFile {
+	return stateFile{s3Scheme + b.name + "/" + key, func() (io.ReadCloser, error) {
+		var object *s3.GetObjectOutput
+		err := b.call(calls.GetObject, func(client awsapi.S3) (err error) {
+			object, err = client.GetObject(b.ctx, &s3.GetObjectInput{Bucket: &b.name, Key: &key})
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+		if aws.ToInt64(object.ContentLength) > tfstate.MaxSize {
+			_ = object.Body.Close()
+			return nil, fmt.Errorf("it is larger than the limit of %d MiB", tfstate.MaxSize/infile.MiB)
+		}
+		return object.Body, nil
+	}}
+}
+
+// call tries again where the bucket is, if S3 says that it is elsewhere.
+func (b *bucket) call(name snapshot.Call, attempt func(awsapi.S3) error) error {
+	err := attempt(b.root.In(b.region).S3())
+	if reply := (*smithyhttp.ResponseError)(nil); errors.As(err, &reply) && reply.Response != nil && reply.Response.Response != nil {
+		if region := reply.Response.Header.Get("X-Amz-Bucket-Region"); region != b.region && regionShape.MatchString(region) {
+			b.region = region
+			err = attempt(b.root.In(region).S3())
+		}
+	}
+	switch {
+	case err == nil:
+		return nil
+	case awsapi.Code(err) == "NoSuchKey":
+		return errNoSuchKey
+	}
+	return fmt.Errorf("%s failed: %s", name, awsapi.Reason(b.ctx, err))
+}
