@@ -37,11 +37,13 @@ var checks = []*Check{
 // Check is one kind of finding. Its text is the source of both
 // "driftaudit checks" and the manual's list.
 type Check struct {
-	Name string
+	Name string `json:"name"`
 	// Resource is what its findings are about, and Severity how they are rated, in words.
-	Resource, Severity string
+	Resource string `json:"resource"`
+	Severity string `json:"severity"`
 	// Summary is one line. Doc says what is compared, and what is let through on purpose.
-	Summary, Doc string
+	Summary string `json:"summary"`
+	Doc     string `json:"doc"`
 
 	// needs are the calls without which it does not run. If one fails for a
 	// single cluster, the check runs on the others.

@@ -78,7 +78,7 @@ type Purpose struct {
 	Calls []snapshot.Call
 }
 
-// Purposes lists every call that needs a permission. GetCallerIdentity needs none.
+// Purposes lists every call that driftaudit makes.
 func Purposes() []Purpose {
 	return []Purpose{
 		{"Audit", []snapshot.Call{
@@ -95,11 +95,12 @@ func Purposes() []Purpose {
 			ListResourceTags,
 			GetPolicy, GetPolicyVersion, GetRole, GetRolePolicy,
 			ListAttachedRolePolicies, ListRolePolicies, ListRoles,
-			DescribeOrganization,
+			DescribeOrganization, GetCallerIdentity,
 		}},
 		{"Who", []snapshot.Call{LookupEvents}},
 		{"CloudFormation", []snapshot.Call{DescribeStacks, GetTemplate, ListStackResources, ListStacks}},
 		{"StateInS3", []snapshot.Call{GetObject, ListBucket}},
-		{"OtherAccounts", []snapshot.Call{ListAccounts, AssumeRole}},
+		{"Organization", []snapshot.Call{ListAccounts}},
+		{"AssumeRole", []snapshot.Call{AssumeRole}},
 	}
 }

@@ -91,7 +91,7 @@ func TestDecide(t *testing.T) {
 		"path left out":           {ask(controller, allow("arn:aws:iam::111122223333:role/controller")), Denied, "in its path"},
 		"suffixed role":           {ask(scaling, allow(scaling+"_blue")), Denied, "AWSServiceRoleForAutoScaling_blue, which is a different role"},
 		"one session":             {ask(controller, allow(session)), Unknown, "one session"},
-		"the role's service":      {ask(scaling, strings.Replace(allow("autoscaling.amazonaws.com"), "AWS", "Service", 1)), Unknown, "the service autoscaling"},
+		"the role's service":      {ask(scaling, strings.Replace(allow("autoscaling.amazonaws.com"), "AWS", "Service", 1)), Denied, "the service autoscaling"},
 		"another service":         {ask(scaling, strings.Replace(allow("ec2.amazonaws.com"), "AWS", "Service", 1)), Denied, "no statement"},
 		"no Resource":             {ask(scaling, `{'Effect':'Allow','Principal':'*','Action':'*'}`), Denied, "missing Resource"},
 		"allow all but the role":  {ask(scaling, strings.Replace(allow(scaling), "Principal", "NotPrincipal", 1)), Denied, "no statement"},

@@ -61,7 +61,8 @@ func (k *keyPolicy) addAllow(r role, s *iampolicy.Statement, v verdict) {
 	case named.session:
 		k.byARNCondition = anyOf(k.byARNCondition, v.provided(verdict{maybe, "only for one session of the role"}))
 	case named.service:
-		k.byRole = anyOf(k.byRole, v.provided(verdict{maybe, "for the service " + r.service + ", which probably does not stand for its role"}))
+		// The request is signed with the role's credentials, so a service principal does not match it.
+		k.nearMiss = anyOf(k.nearMiss, v.provided(verdict{no, "for the service " + r.service + ", which does not stand for its role"}))
 	case v.truth != no && !s.Principals.Not:
 		if other := r.lookalike(s.Principals.Values); other != "" {
 			k.nearMiss = anyOf(k.nearMiss, verdict{no, fmt.Sprintf("%s of %s names %s", s, keyPolicyName, other)})

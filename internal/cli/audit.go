@@ -1,0 +1,145 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"driftaudit/audit"
+	"driftaudit/audit/snapshot"
+	"driftaudit/collectors"
+	"driftaudit/internal/config"
+	"driftaudit/internal/infile"
+	"driftaudit/internal/triage"
+	"driftaudit/report"
+)
+
+func auditCommand() *cli.Command {
+	return &cli.Command{
+		Name:  "audit",
+		Usage: "report the drift in an account",
+		Description: `Reads the account and reports drift, worst first. It changes nothing: fixes are printed, never run.
+
+Exit status: 0 if complete with nothing at or above --fail-on; 1 for findings at or above it; 2 if it could not run; 3 if nothing fails but something was not checked.`,
+		Flags: slices.Concat(reportFlags(), []cli.Flag{
+			textFlag("fail-on", "exit 1 at `SEVERITY` or worse: low, medium, high, critical or none (default medium; none with --demo)"),
+			textFlag("baseline", "compare with an earlier JSON `REPORT`; only new findings fail"),
+			textFlag("config", "read suppressions, accepted gaps and expected paths from `FILE`"),
+			textFlag("save-snapshot", "also save what was read to `FILE`"),
+		}, inputFlags(), scopeFlags()),
+		Action: runAudit,
+	}
+}
+
+// auditPlan is what the command line settles before any AWS call.
+type auditPlan struct {
+	format    string
+	threshold audit.Severity
+	config    *config.Config
+	baseline  *audit.Report
+	options   audit.Options
+}
+
+func runAudit(c *cli.Context) error {
+	plan, err := planAudit(c)
+	if err != nil {
+		return err
+	}
+	saveTo := c.String("save-snapshot")
+	s, err := obtain(c, collectors.Options{Everything: saveTo != "" || len(plan.options.Expect) > 0, Who: tracer(c, plan.options)})
+	if err != nil {
+		return err
+	}
+	r, err := audit.Run(s, plan.options)
+	if err != nil {
+		return err
+	}
+	for _, warning := range triage.Apply(r, plan.config, plan.baseline, time.Now()) {
+		warn(c, "%s", warning)
+		r.Notes = append(r.Notes, warning)
+	}
+	if saveTo != "" {
+		if err := saveSnapshot(c, s, saveTo); err != nil {
+			return err
+		}
+	}
+	switch err := writeReport(c, r, plan.format); {
+	case err != nil:
+		return err
+	case triage.Failing(r, plan.threshold):
+		return statusFound
+	case !r.Complete:
+		return statusIncomplete
+	}
+	return nil
+}
+
+func tracer(c *cli.Context, opts audit.Options) func(*snapshot.Snapshot) []snapshot.Trace {
+	if !c.Bool("who") {
+		return nil
+	}
+	return func(s *snapshot.Snapshot) []snapshot.Trace { return audit.Traces(s, opts) }
+}
+
+func planAudit(c *cli.Context) (plan auditPlan, err error) {
+	plan.options = audit.Options{Clusters: values(c, "cluster"), Version: c.App.Version}
+	if plan.format, err = reportFormat(c); err != nil {
+		return plan, err
+	}
+	if plan.threshold, err = threshold(c); err != nil {
+		return plan, err
+	}
+	if err := checkAuditFiles(c, plan.format); err != nil {
+		return plan, err
+	}
+	if path := c.String("config"); path != "" {
+		if plan.config, err = config.Load(path); err != nil {
+			return plan, err
+		}
+		plan.options.Expect = plan.config.Expect
+	}
+	if path := c.String("baseline"); path != "" {
+		if plan.baseline, err = loadReport("baseline", path); errors.Is(err, fs.ErrNotExist) {
+			warn(c, "baseline %s does not exist yet, so every finding is new", path)
+			plan.baseline, err = &audit.Report{}, nil
+		}
+	}
+	return plan, err
+}
+
+// threshold returns zero for "none".
+func threshold(c *cli.Context) (audit.Severity, error) {
+	var severity audit.Severity
+	switch name := c.String("fail-on"); {
+	case strings.EqualFold(name, "none"), name == "" && c.Bool("demo"):
+	case name == "":
+		severity = audit.Medium
+	case severity.UnmarshalText([]byte(name)) != nil:
+		return 0, fmt.Errorf("--fail-on takes low, medium, high, critical or none, not %q", name)
+	}
+	return severity, nil
+}
+
+func checkAuditFiles(c *cli.Context, format string) error {
+	inputs := append(statePaths(c), c.String("config"), c.String("snapshot"))
+	switch {
+	case format != "json" && sameFile(c.String("output"), c.String("baseline")):
+		return errors.New("--output is also the baseline, so it must be written with --format json")
+	case c.String("save-snapshot") == "-":
+		return errors.New(`--save-snapshot needs a file; "driftaudit snapshot --output -" writes to standard output`)
+	}
+	return cmp.Or(
+		checkNoOverwrite(c, "output", inputs...),
+		checkNoOverwrite(c, "save-snapshot", append(inputs, c.String("output"), c.String("baseline"))...),
+		checkOutput(c, "save-snapshot"))
+}
+
+func loadReport(kind, path string) (*audit.Report, error) {
+	return infile.Load(kind, path, infile.GiB, report.Decode)
+}

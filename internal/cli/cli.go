@@ -1,0 +1,128 @@
+// Package cli is driftaudit's command line: one file for each command, and
+// what they share.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"driftaudit/internal/plaintext"
+	"driftaudit/internal/sets"
+	"driftaudit/internal/suggest"
+	"driftaudit/internal/version"
+)
+
+// status is an exit status that needs no message, returned as an error.
+type status int
+
+const (
+	// statusFound is for failing findings, a blocked path or a difference.
+	statusFound status = 1
+	// statusFailed is for every error that is not a status.
+	statusFailed status = 2
+	// statusIncomplete is for an answer with something unknown in it.
+	statusIncomplete status = 3
+)
+
+func (s status) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+func commands() []*cli.Command {
+	return []*cli.Command{
+		auditCommand(),
+		reachCommand(),
+		explainCommand(),
+		snapshotCommand(),
+		checksCommand(),
+		iamPolicyCommand(),
+	}
+}
+
+// Run runs the command line args, and returns the exit status.
+func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	app := newApp()
+	app.Reader, app.Writer, app.ErrWriter = stdin, stdout, stderr
+	args, err := flagsFirst(app, args)
+	if err == nil {
+		err = app.RunContext(ctx, args)
+	}
+	var exit status
+	if err != nil && !errors.As(err, &exit) {
+		exit = statusFailed
+		fmt.Fprintf(stderr, "driftaudit: %s\n", plaintext.CleanLines(err.Error()))
+	}
+	return int(exit)
+}
+
+func init() {
+	cli.HelpPrinter = printHelp
+}
+
+func newApp() *cli.App {
+	app := &cli.App{
+		Name:      "driftaudit",
+		Usage:     "find drift in EKS networking, Client VPN and EBS keys",
+		UsageText: "driftaudit COMMAND [flags]\n\nIt only reads. To try it without an account: driftaudit audit --demo",
+		Version:   version.String(),
+		Commands:  commands(),
+		Action:    noCommand,
+
+		EnableBashCompletion:      true,
+		DisableSliceFlagSeparator: true,
+		OnUsageError:              usageError,
+		// Run reports errors. The default handler would end the process.
+		ExitErrHandler: func(*cli.Context, error) {},
+	}
+	for _, command := range app.Commands {
+		command.OnUsageError, command.HideHelpCommand, command.Before = usageError, true, wantArgs
+	}
+	return app
+}
+
+func noCommand(c *cli.Context) error {
+	if !c.Args().Present() {
+		c.App.Writer = c.App.ErrWriter
+		return errors.Join(cli.ShowAppHelp(c), statusFailed)
+	}
+	names := sets.Map(c.App.VisibleCommands(), func(command *cli.Command) string { return command.Name })
+	return fmt.Errorf("%q is not a command%s", c.Args().First(), hintOr(c.Args().First(), names, `; see "driftaudit help"`))
+}
+
+func hintOr(typed string, candidates []string, otherwise string) string {
+	if hint := suggest.Hint(typed, candidates); hint != "" {
+		return hint
+	}
+	return otherwise
+}
+
+func usageError(c *cli.Context, err error, _ bool) error {
+	see := fmt.Sprintf(`; see "%s --help"`, c.Command.HelpName)
+	typed, unknown := strings.CutPrefix(err.Error(), "flag provided but not defined: -")
+	if !unknown {
+		return fmt.Errorf("%s%s", strings.NewReplacer(" flag -", " flag --", "argument: -", "argument: --").Replace(err.Error()), see)
+	}
+	names := sets.Map(c.Command.VisibleFlags(), func(f cli.Flag) string { return "--" + f.Names()[0] })
+	return fmt.Errorf("%s has no flag --%s%s", c.Command.Name, typed, hintOr("--"+typed, names, see))
+}
+
+// wantArgs fails unless the command was given exactly the arguments that its ArgsUsage names.
+func wantArgs(c *cli.Context) error {
+	names := strings.Fields(c.Command.ArgsUsage)
+	required := sets.Filter(names, func(name string) bool { return !strings.HasPrefix(name, "[") })
+	switch {
+	case c.NArg() < len(required):
+		return fmt.Errorf(`%s needs %s; see "%s --help"`, c.Command.Name, strings.Join(required, " and "), c.Command.HelpName)
+	case c.NArg() > len(names):
+		return fmt.Errorf(`%s does not expect the argument %q; see "%s --help"`, c.Command.Name, c.Args().Get(len(names)), c.Command.HelpName)
+	}
+	return nil
+}
+
+// warn prints a notice on standard error.
+func warn(c *cli.Context, format string, args ...any) {
+	fmt.Fprintf(c.App.ErrWriter, "driftaudit: %s\n", plaintext.Clean(fmt.Sprintf(format, args...)))
+}

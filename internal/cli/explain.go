@@ -1,0 +1,74 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"regexp"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"driftaudit/audit"
+	"driftaudit/collectors"
+	"driftaudit/internal/plaintext"
+)
+
+func explainCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "explain",
+		Usage:     "say who carries, declares, trusts or may use something",
+		ArgsUsage: "ID",
+		Description: `ID is the id or name of a security group, an interface, an instance, a node group (CLUSTER/NAME), a cluster, a Client VPN or VPC endpoint, or a key.
+
+  driftaudit explain --demo shop
+
+Exit status: 0, or 2 if it could not run, or 3 if something that bears on the answer could not be read.`,
+		Flags:  append([]cli.Flag{answerFlag()}, scopeFlags()...),
+		Action: runExplain,
+	}
+}
+
+var keySpelling = regexp.MustCompile(`^(alias/|arn:[a-z-]+:kms:|mrk-[0-9a-f]{32}$|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$)`)
+
+func runExplain(c *cli.Context) error {
+	if err := checkAnswerFormat(c); err != nil {
+		return err
+	}
+	name, opts := c.Args().First(), collectors.Options{Everything: true}
+	if keySpelling.MatchString(name) {
+		opts.Keys = []string{name}
+	}
+	s, err := obtain(c, opts)
+	if err != nil {
+		return err
+	}
+	answer, err := audit.Explain(s, name)
+	if err != nil {
+		return unanswered(c, err)
+	}
+	if err := writeAnswer(c, answer, printExplanation); err != nil || len(answer.NotChecked) == 0 {
+		return err
+	}
+	return statusIncomplete
+}
+
+func printExplanation(w io.Writer, x *audit.Explanation, width int) {
+	kind := strings.ReplaceAll(x.Resource.Type, "-", " ")
+	fmt.Fprint(w, plaintext.Wrap(fmt.Sprintf("%s: %s in %s %s", describe(x.Resource), kind, x.Account, x.Region), width, "", "  "))
+	fmt.Fprint(w, "\n", plaintext.Wrap(x.Summary, width, "", ""))
+	for _, section := range x.Sections {
+		fmt.Fprint(w, "\n", plaintext.Wrap(section.Title, width, "", ""))
+		if len(section.Facts) == 0 {
+			fmt.Fprintln(w, "  nothing")
+		}
+		for _, fact := range section.Facts {
+			fmt.Fprint(w, plaintext.Wrap(fact.Text, width, "  - ", "    "))
+		}
+	}
+	if len(x.NotChecked) > 0 {
+		fmt.Fprint(w, "\nNot checked\n")
+	}
+	for _, gap := range x.NotChecked {
+		fmt.Fprint(w, plaintext.Wrap(fmt.Sprintf("%s: %s", strings.TrimSpace(gap.Call+" "+gap.Resource), gap.Reason), width, "  - ", "    "))
+	}
+}

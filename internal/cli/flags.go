@@ -1,0 +1,71 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"driftaudit/internal/sets"
+)
+
+// variableFor returns the environment variable that stands in for a flag.
+func variableFor(flag string) []string {
+	return []string{"DRIFTAUDIT_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))}
+}
+
+func textFlag(name, usage string) *cli.StringFlag {
+	return &cli.StringFlag{Name: name, Usage: usage, EnvVars: variableFor(name)}
+}
+
+func switchFlag(name, usage string) *cli.BoolFlag {
+	return &cli.BoolFlag{Name: name, Usage: usage, EnvVars: variableFor(name), DisableDefaultText: true}
+}
+
+func numberFlag(name string, value int, usage string) *cli.IntFlag {
+	return &cli.IntFlag{Name: name, Value: value, Usage: usage, EnvVars: variableFor(name)}
+}
+
+// listFlag can be repeated. Read it with values.
+func listFlag(name, usage string) *cli.StringSliceFlag {
+	return &cli.StringSliceFlag{Name: name, Usage: usage, EnvVars: variableFor(name)}
+}
+
+// values returns a list flag's values, which commas separate too.
+func values(c *cli.Context, name string) []string {
+	all := sets.Map(strings.Split(strings.Join(c.StringSlice(name), ","), ","), strings.TrimSpace)
+	return sets.Without(all, []string{""})
+}
+
+// flagsFirst moves a command's flags ahead of its arguments, since the flag
+// parser stops at the first argument.
+func flagsFirst(app *cli.App, args []string) ([]string, error) {
+	if len(args) < 3 || app.Command(args[1]) == nil || slices.Contains(args, "--generate-bash-completion") {
+		return args, nil
+	}
+	var flags, positional []string
+	for rest := args[2:]; len(rest) > 0; rest = rest[1:] {
+		switch arg := rest[0]; {
+		case arg == "--":
+			return slices.Concat(args[:2], flags, rest[:1], positional, rest[1:]), nil
+		case arg == "--help" || arg == "-h":
+			return []string{args[0], args[1], "--help"}, nil
+		case arg == "-" || !strings.HasPrefix(arg, "-"):
+			positional = append(positional, arg)
+		case !takesValue(app.Command(args[1]), strings.TrimLeft(arg, "-")):
+			flags = append(flags, arg)
+		case len(rest) == 1 || strings.HasPrefix(rest[1], "--"):
+			return nil, fmt.Errorf("%s needs a value", arg)
+		default:
+			flags, rest = append(flags, arg, rest[1]), rest[1:]
+		}
+	}
+	return slices.Concat(args[:2], flags, positional), nil
+}
+
+func takesValue(command *cli.Command, name string) bool {
+	return slices.ContainsFunc(command.Flags, func(f cli.Flag) bool {
+		return slices.Contains(f.Names(), name) && f.(cli.DocGenerationFlag).TakesValue()
+	})
+}

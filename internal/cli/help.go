@@ -1,0 +1,60 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"driftaudit/internal/plaintext"
+	"driftaudit/internal/sets"
+)
+
+// printHelp replaces the library's templates, whose lines run far past 80 columns.
+func printHelp(w io.Writer, _ string, subject any) {
+	switch subject := subject.(type) {
+	case *cli.App:
+		fmt.Fprintf(w, "driftaudit: %s.\n\nUsage: %s\n\nCommands:\n", subject.Usage, subject.UsageText)
+		for _, command := range subject.VisibleCommands() {
+			printEntry(w, command.Name, command.Usage, 14)
+		}
+		fmt.Fprint(w, "\nRun \"driftaudit COMMAND --help\" for its flags, or \"driftaudit --version\".\n")
+	case *cli.Command:
+		fmt.Fprintf(w, "Usage: %s [flags]\n", strings.TrimSpace(subject.HelpName+" "+subject.ArgsUsage))
+		for paragraph := range strings.SplitSeq(cmp.Or(subject.Description, subject.Usage), "\n\n") {
+			if strings.HasPrefix(paragraph, "  ") {
+				fmt.Fprintf(w, "\n%s\n", paragraph) // An example.
+			} else {
+				fmt.Fprint(w, "\n", plaintext.Wrap(paragraph, defaultWidth, "", ""))
+			}
+		}
+		printFlags(w, subject.VisibleFlags())
+	}
+}
+
+func printFlags(w io.Writer, flags []cli.Flag) {
+	flags = sets.Filter(flags, func(f cli.Flag) bool { return f != cli.HelpFlag })
+	if len(flags) == 0 {
+		return
+	}
+	fmt.Fprint(w, "\nFlags:\n")
+	for _, flag := range flags {
+		documented := flag.(cli.DocGenerationFlag)
+		name, usage := "--"+flag.Names()[0], documented.GetUsage()
+		if parts := strings.Split(usage, "`"); len(parts) == 3 {
+			name, usage = name+" "+parts[1], strings.Join(parts, "")
+		}
+		if value := strings.Trim(documented.GetDefaultText(), `"`); value != "" && documented.TakesValue() {
+			usage += " (default " + value + ")"
+		}
+		printEntry(w, name, usage, 26)
+	}
+	first := flags[0].Names()[0]
+	fmt.Fprint(w, "\n", plaintext.Wrap(fmt.Sprintf("Each flag has a variable: --%s is %s.", first, variableFor(first)[0]), defaultWidth, "", ""))
+}
+
+func printEntry(w io.Writer, name, text string, column int) {
+	fmt.Fprint(w, plaintext.Wrap(text, defaultWidth, fmt.Sprintf("%-*s ", column-1, "  "+name), strings.Repeat(" ", column)))
+}

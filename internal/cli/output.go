@@ -1,0 +1,129 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"driftaudit/audit"
+	"driftaudit/internal/outfile"
+	"driftaudit/report"
+)
+
+// reportFlags say how and where a report is written.
+func reportFlags() []cli.Flag {
+	return []cli.Flag{
+		textFlag("format", "write `FORMAT`: "+strings.Join(report.Formats(), ", ")+" (default table, or what --output's ending says)"),
+		textFlag("output", "write to `FILE` instead of standard output"),
+	}
+}
+
+var formatByEnding = map[string]string{".json": "json", ".md": "markdown", ".csv": "csv", ".html": "html", ".prom": "prometheus"}
+
+// reportFormat returns the format asked for. It also tries the output file, so that a long run does not end in vain.
+func reportFormat(c *cli.Context) (string, error) {
+	ending := filepath.Ext(strings.TrimSuffix(strings.ToLower(c.String("output")), ".gz"))
+	format := strings.ToLower(cmp.Or(c.String("format"), formatByEnding[ending], "table"))
+	if !slices.Contains(report.Formats(), format) {
+		return "", fmt.Errorf("%q is not a format: use one of %s", format, strings.Join(report.Formats(), ", "))
+	}
+	return format, checkOutput(c, "output")
+}
+
+func isStdout(path string) bool { return path == "" || path == "-" }
+
+func checkOutput(c *cli.Context, flag string) error {
+	if isStdout(c.String(flag)) {
+		return nil
+	}
+	return outfile.Check(c.String(flag))
+}
+
+// checkNoOverwrite refuses to write a flag's file over any of the others.
+func checkNoOverwrite(c *cli.Context, flag string, others ...string) error {
+	for _, other := range others {
+		if sameFile(c.String(flag), other) {
+			return fmt.Errorf("--%s would overwrite %s, which this run also uses", flag, other)
+		}
+	}
+	return nil
+}
+
+func sameFile(a, b string) bool {
+	if isStdout(a) || isStdout(b) {
+		return false
+	}
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	if errA == nil && errB == nil {
+		return infoA.Mode().IsRegular() && os.SameFile(infoA, infoB)
+	}
+	return filepath.Clean(a) == filepath.Clean(b)
+}
+
+// keepsLastGood reports whether an interrupted run must leave the file at path alone.
+func keepsLastGood(c *cli.Context, path string) bool {
+	info, err := os.Stat(path)
+	kept := c.Context.Err() != nil && err == nil && info.Mode().IsRegular()
+	if kept {
+		warn(c, "interrupted, so %s is left as it was", path)
+	}
+	return kept
+}
+
+// writeTo writes to a file, atomically, or to standard output.
+func writeTo(c *cli.Context, path string, perm fs.FileMode, write func(io.Writer) error) error {
+	if !isStdout(path) {
+		return outfile.Write(path, perm, write)
+	}
+	buffered := bufio.NewWriter(c.App.Writer)
+	if err := write(buffered); err != nil {
+		return err
+	}
+	return buffered.Flush()
+}
+
+func writeReport(c *cli.Context, r *audit.Report, format string) error {
+	path, opts := c.String("output"), report.Options{}
+	if isStdout(path) || keepsLastGood(c, path) {
+		path, opts = "", report.Options{Color: wantsColor(c), Width: terminalWidth(c.App.Writer)}
+	}
+	return writeTo(c, path, 0o644, func(w io.Writer) error { return report.Write(w, r, format, opts) })
+}
+
+// answerFlag chooses between text and JSON, for the commands that answer a question.
+func answerFlag() cli.Flag { return textFlag("format", "write `FORMAT`: table (the default) or json") }
+
+func checkAnswerFormat(c *cli.Context) error {
+	if format := strings.ToLower(c.String("format")); !slices.Contains([]string{"", "table", "text", "json"}, format) {
+		return fmt.Errorf("%s writes table or json, not %q", c.Command.Name, format)
+	}
+	return nil
+}
+
+// writeAnswer prints an answer as JSON or through text, as answerFlag says.
+func writeAnswer[T any](c *cli.Context, answer T, text func(w io.Writer, answer T, width int)) error {
+	return writeTo(c, "", 0, func(w io.Writer) error {
+		if strings.EqualFold(c.String("format"), "json") {
+			return writeJSON(w, answer)
+		}
+		text(w, answer, textWidth(c))
+		return nil
+	})
+}
+
+func writeJSON[T any](w io.Writer, value T) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}

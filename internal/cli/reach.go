@@ -1,0 +1,105 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"driftaudit/audit"
+	"driftaudit/audit/snapshot"
+	"driftaudit/collectors"
+	"driftaudit/internal/plaintext"
+)
+
+func reachCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "reach",
+		Usage:     "say whether a path is open, and which rule decides",
+		ArgsUsage: "FROM TO",
+		Description: `Evaluates security groups and network ACLs, but not routes. FROM and TO are ids or names: a node group as CLUSTER/NAME, a cluster (its control plane), a Client VPN or VPC endpoint, an instance, an interface, a security group, or an address.
+
+  driftaudit reach --demo shop/web orders-db --port 5432
+
+Exit status: 0 open, 1 blocked, 2 could not run, 3 unknown.`,
+		Flags:  slices.Concat([]cli.Flag{textFlag("port", "the `PORT`, as 443 or 53/udp"), answerFlag()}, scopeFlags()),
+		Action: runReach,
+	}
+}
+
+func runReach(c *cli.Context) error {
+	if c.String("port") == "" {
+		return errors.New("reach needs --port, such as --port 443 or --port 53/udp")
+	}
+	traffic, err := snapshot.ParsePort(c.String("port"))
+	if err = errors.Join(err, checkAnswerFormat(c)); err != nil {
+		return err
+	}
+	s, err := obtain(c, collectors.Options{Everything: true})
+	if err != nil {
+		return err
+	}
+	answer, err := audit.Reach(s, c.Args().Get(0), c.Args().Get(1), traffic)
+	if err != nil {
+		return unanswered(c, err)
+	}
+	switch err := writeAnswer(c, answer, printReachability); {
+	case err != nil || answer.Answer == audit.Open:
+		return err
+	case answer.Answer == audit.Blocked:
+		return statusFound
+	}
+	return statusIncomplete
+}
+
+// unanswered tells a name that may be behind a failed call from one that is wrong.
+func unanswered(c *cli.Context, err error) error {
+	if !errors.Is(err, audit.ErrUnread) {
+		return err
+	}
+	warn(c, "%v", err)
+	return statusIncomplete
+}
+
+func printReachability(w io.Writer, r *audit.Reachability, width int) {
+	heading := fmt.Sprintf("%s -> %s on %s, in %s", describe(r.From), describe(r.To), r.Traffic, r.Region)
+	verdict := strings.ToUpper(string(r.Answer)) + "  "
+	fmt.Fprint(w, plaintext.Wrap(heading, width, verdict, strings.Repeat(" ", len(verdict))))
+	for _, route := range r.Routes {
+		fmt.Fprintln(w)
+		if len(r.Routes) > 1 {
+			fmt.Fprint(w, plaintext.Wrap(fmt.Sprintf("From %s to %s: %s", subnets(route.FromSubnets), subnets(route.ToSubnets), route.Answer), width, "", ""))
+		}
+		for _, step := range route.Steps {
+			lead := fmt.Sprintf("  %-13s %-8s ", step.Name, step.Answer)
+			fmt.Fprint(w, plaintext.Wrap(step.Reason, width, lead, strings.Repeat(" ", len(lead))))
+		}
+	}
+	for _, note := range r.Notes {
+		fmt.Fprint(w, "\n", plaintext.Wrap(note, width, "", ""))
+	}
+	if len(r.Commands) > 0 {
+		fmt.Fprint(w, "\nTo open it:\n")
+	}
+	for _, command := range r.Commands {
+		fmt.Fprint(w, plaintext.Command(command, width, "  "))
+	}
+}
+
+func subnets(ids []string) string {
+	if len(ids) == 0 {
+		return "any subnet"
+	}
+	return strings.Join(ids, ", ")
+}
+
+// describe puts a resource's name beside its id, unless the id already holds it.
+func describe(r audit.Resource) string {
+	if strings.HasSuffix(r.ID, r.Name) {
+		return r.ID
+	}
+	return fmt.Sprintf("%s (%s)", r.ID, r.Name)
+}

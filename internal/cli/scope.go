@@ -1,0 +1,176 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"driftaudit/audit/snapshot"
+	"driftaudit/collectors"
+	"driftaudit/fixtures"
+	"driftaudit/internal/infile"
+	"driftaudit/internal/sets"
+)
+
+// scopeFlags say what to read, for every command that reads an account.
+func scopeFlags() []cli.Flag {
+	return []cli.Flag{
+		textFlag("profile", "use the AWS profile `NAME`"),
+		listFlag("region", "read `REGION` instead of the configured one; repeatable, or comma-separated"),
+		switchFlag("all-regions", "read every enabled region"),
+		listFlag("cluster", "look only at cluster `NAME` and its VPC; repeatable"),
+		listFlag("role-arn", "assume the role `ARN`, and read its account; repeatable"),
+		switchFlag("org", "read every account of the organization; needs --role-name"),
+		textFlag("role-name", "with --org, assume role `NAME` in each account"),
+		textFlag("external-id", "pass `ID` when assuming a role"),
+		listFlag("account", "read only account `ID`; repeatable"),
+		listFlag("exclude-account", "leave out account `ID`; repeatable"),
+		listFlag("karpenter-role", "Karpenter's `ROLE`, by name or ARN, if it is not found; CLUSTER=ROLE for one cluster"),
+		&cli.DurationFlag{Name: "timeout", Value: 5 * time.Minute, DefaultText: "5m", EnvVars: variableFor("timeout"),
+			Usage: "stop reading after `TIME`, and go on with what there is; 0 for no limit"},
+		numberFlag("concurrency", collectors.DefaultConcurrency, "keep at most `N` requests in flight"),
+		&cli.Float64Flag{Name: "rate", Value: collectors.DefaultRate, EnvVars: variableFor("rate"),
+			Usage: "send at most `N` requests a second for each account, region and service"},
+		textFlag("endpoint-url", "send every AWS call to `URL`"),
+		switchFlag("demo", "read the built-in sample account; needs no network or credentials"),
+		textFlag("snapshot", "read a saved snapshot `FILE`, and make no AWS call"),
+	}
+}
+
+// inputFlags add to what is collected.
+func inputFlags() []cli.Flag {
+	return []cli.Flag{
+		listFlag("tfstate", "compare with Terraform state at `PATH`: a file, a folder, s3://..., or - for standard input; repeatable"),
+		switchFlag("cloudformation", "compare with the deployed CloudFormation stacks"),
+		switchFlag("who", "look up in CloudTrail who made each change"),
+	}
+}
+
+// obtain returns the snapshot that the scope flags describe. opts holds what the command adds to them.
+func obtain(c *cli.Context, opts collectors.Options) (*snapshot.Snapshot, error) {
+	if err := readScope(c, &opts); err != nil {
+		return nil, err
+	}
+	if path := c.String("snapshot"); path != "" {
+		return replay(c, path, opts)
+	}
+	ctx := c.Context
+	if timeout := c.Duration("timeout"); timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, timeout)
+		defer cancel()
+	}
+	show, erase := progress(c)
+	defer erase()
+	opts.Progress, opts.MFACode = show, func() (string, error) { return askMFACode(c) }
+	s, err := collectors.Collect(ctx, opts)
+	if err != nil {
+		return nil, err
+	}
+	s.ToolVersion = c.App.Version
+	if c.Bool("demo") {
+		s.Notes = append(s.Notes, "This is the built-in sample account. No AWS call was made.")
+	}
+	return s, nil
+}
+
+func readScope(c *cli.Context, opts *collectors.Options) (err error) {
+	opts.Profile, opts.EndpointURL, opts.ExternalID = c.String("profile"), c.String("endpoint-url"), c.String("external-id")
+	opts.Regions, opts.AllRegions, opts.Clusters = values(c, "region"), c.Bool("all-regions"), values(c, "cluster")
+	opts.Accounts, opts.ExcludeAccounts, opts.RoleARNs = values(c, "account"), values(c, "exclude-account"), values(c, "role-arn")
+	opts.Concurrency, opts.Rate, opts.OrgRole = c.Int("concurrency"), c.Float64("rate"), c.String("role-name")
+	opts.TFState, opts.Stdin, opts.CloudFormation = statePaths(c), c.App.Reader, c.Bool("cloudformation")
+	opts.KarpenterRoles = map[string]string{}
+	for _, value := range values(c, "karpenter-role") {
+		cluster, role, found := strings.Cut(value, "=")
+		if !found || strings.HasPrefix(value, "arn:") {
+			cluster, role = "", value
+		}
+		opts.KarpenterRoles[cluster] = role
+	}
+	if err := checkScope(c, opts); err != nil || !c.Bool("demo") {
+		return err
+	}
+	if opts.EndpointURL = ""; len(opts.Regions) == 0 {
+		opts.Regions = []string{fixtures.DemoRegion}
+	}
+	opts.Transport, err = fixtures.Demo()
+	return err
+}
+
+func checkScope(c *cli.Context, opts *collectors.Options) error {
+	for _, id := range slices.Concat(opts.Accounts, opts.ExcludeAccounts) {
+		if len(id) != 12 || strings.Trim(id, "0123456789") != "" {
+			return fmt.Errorf("%q is not an account id, which has 12 digits", id)
+		}
+	}
+	endpoint, err := url.Parse(opts.EndpointURL)
+	switch {
+	case opts.EndpointURL != "" && (err != nil || endpoint.Host == "" || endpoint.Scheme != "http" && endpoint.Scheme != "https"):
+		return errors.New("--endpoint-url must be a URL such as https://host:port")
+	case c.Bool("org") && opts.OrgRole == "":
+		return errors.New("--org needs --role-name, the role to assume in each account")
+	case !c.Bool("org") && opts.OrgRole != "":
+		return errors.New("--role-name goes with --org; for single accounts, use --role-arn")
+	case c.Bool("demo") && c.String("snapshot") != "":
+		return errors.New("--demo and --snapshot each say what to read: pass one")
+	case opts.Concurrency < 1 || !(opts.Rate > 0):
+		return errors.New("--concurrency and --rate must be above zero")
+	case c.Duration("timeout") < 0:
+		return errors.New("--timeout cannot be negative")
+	}
+	return nil
+}
+
+// statePaths splits at commas, as a variable needs, except within the name of an existing file.
+func statePaths(c *cli.Context) []string {
+	var paths []string
+	for _, value := range c.StringSlice("tfstate") {
+		if _, err := os.Stat(value); err == nil {
+			paths = append(paths, value)
+		} else {
+			paths = append(paths, strings.Split(value, ",")...)
+		}
+	}
+	return sets.Without(paths, []string{""})
+}
+
+func loadSnapshot(path string) (*snapshot.Snapshot, error) {
+	return infile.Load("snapshot", path, infile.GiB, snapshot.Decode)
+}
+
+// replay loads a snapshot, and narrows it to the accounts and regions asked for.
+func replay(c *cli.Context, path string, opts collectors.Options) (*snapshot.Snapshot, error) {
+	s, err := loadSnapshot(path)
+	if err != nil {
+		return nil, err
+	}
+	if opts.Who != nil && !s.Traced {
+		warn(c, "--who has no effect: snapshot %s was taken without it", path)
+	}
+	s.Accounts = sets.Filter(s.Accounts, func(a snapshot.Account) bool {
+		return !slices.Contains(opts.ExcludeAccounts, a.ID) && (len(opts.Accounts) == 0 || slices.Contains(opts.Accounts, a.ID))
+	})
+	var held []string
+	for i := range s.Accounts {
+		account := &s.Accounts[i]
+		account.Regions = sets.Filter(account.Regions, func(r snapshot.Region) bool {
+			return len(opts.Regions) == 0 || opts.AllRegions || slices.Contains(opts.Regions, r.Name)
+		})
+		held = slices.Concat(held, []string{account.ID}, sets.Map(account.Regions, func(r snapshot.Region) string { return r.Name }))
+	}
+	if lacking := sets.Without(slices.Concat(opts.Accounts, opts.Regions), held); len(lacking) > 0 {
+		return nil, fmt.Errorf("snapshot %s does not hold %s", path, lacking[0])
+	}
+	if len(held) == 0 {
+		return nil, fmt.Errorf("snapshot %s holds no account that is not excluded", path)
+	}
+	return s, collectors.Redeclare(s, opts)
+}

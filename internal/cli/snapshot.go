@@ -1,0 +1,57 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"slices"
+
+	"github.com/urfave/cli/v2"
+
+	"driftaudit/audit"
+	"driftaudit/audit/snapshot"
+	"driftaudit/collectors"
+)
+
+func snapshotCommand() *cli.Command {
+	return &cli.Command{
+		Name:  "snapshot",
+		Usage: "save what an audit reads, to replay or compare later",
+		Description: `Reads the account into a file that only its owner can read. Pass it to audit, reach or explain with --snapshot, or to diff.
+
+Exit status: 0 if an audit of it would be complete; 2 if it could not run; 3 if it was saved with gaps.`,
+		Flags:  slices.Concat([]cli.Flag{textFlag("output", "write to `FILE`; a name that ends in .gz is compressed")}, inputFlags(), scopeFlags()),
+		Action: runSnapshot,
+	}
+}
+
+func runSnapshot(c *cli.Context) error {
+	if c.String("output") == "" {
+		return errors.New("snapshot needs --output FILE")
+	}
+	if err := cmp.Or(checkNoOverwrite(c, "output", append(statePaths(c), c.String("snapshot"))...), checkOutput(c, "output")); err != nil {
+		return err
+	}
+	opts := audit.Options{Clusters: values(c, "cluster")}
+	s, err := obtain(c, collectors.Options{Everything: true, Who: tracer(c, opts)})
+	if err != nil {
+		return err
+	}
+	r, err := audit.Run(s, opts)
+	if err != nil {
+		return err
+	}
+	if err := saveSnapshot(c, s, c.String("output")); err != nil || r.Complete {
+		return err
+	}
+	first := r.NotChecked[0]
+	warn(c, "the snapshot has gaps, which an audit of it lists; the first is %s: %s", first.Call, first.Reason)
+	return statusIncomplete
+}
+
+func saveSnapshot(c *cli.Context, s *snapshot.Snapshot, path string) error {
+	if keepsLastGood(c, path) {
+		return nil
+	}
+	return writeTo(c, path, 0o600, func(w io.Writer) error { return snapshot.Encode(w, s) })
+}
