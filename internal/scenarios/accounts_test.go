@@ -1,0 +1,127 @@
+package scenarios
+
+import (
+	"bytes"
+	"encoding/base64"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"driftaudit/audit"
+	"driftaudit/audit/snapshot"
+	"driftaudit/internal/calls"
+	"driftaudit/internal/sets"
+)
+
+func withTwins(scenarios []scenario) []scenario {
+	for _, s := range scenarios {
+		if twin, ok := s.twin(); ok {
+			scenarios = append(scenarios, twin)
+		}
+	}
+	return scenarios
+}
+
+func TestAccounts(t *testing.T) {
+	forEach(t, withTwins(allScenarios(t)), func(t *testing.T, s scenario) {
+		trial := s.prepare(t)
+		collected := trial.snapshot(t)
+		report := trial.judge(t, collected)
+		trial.verify(t, report)
+		for _, f := range report.Findings {
+			answersTheFourQuestions(t, f)
+		}
+		if ids := sets.Map(report.Findings, func(f audit.Finding) string { return f.ID }); len(sets.Union(ids)) != len(ids) {
+			t.Errorf("findings share an id: %q", ids)
+		}
+
+		var saved bytes.Buffer
+		must(t, snapshot.Encode(&saved, collected))
+		const secret = "JOIN_TOKEN=sample-secret"
+		if !mentions(saved.String(), []string{"!sample-secret", "!" + base64.StdEncoding.EncodeToString([]byte(secret))}) {
+			t.Error("the snapshot holds user data or credentials")
+		}
+		loaded, err := snapshot.Decode(saved.Bytes())
+		must(t, err)
+		if diff := cmp.Diff(asJSON(report), asJSON(trial.judge(t, loaded))); diff != "" {
+			t.Errorf("the saved snapshot gives another report (-live +saved):\n%s", diff)
+		}
+	})
+}
+
+func answersTheFourQuestions(t *testing.T, f audit.Finding) {
+	t.Helper()
+	if slices.Contains([]string{f.Title, f.Declared, f.Actual, f.Impact, f.Fix.Summary}, "") || strings.Contains(f.Title, "\n") {
+		t.Errorf("a finding lacks its one-line title, declared, actual, impact or fix: %s", asJSON(f))
+	}
+	if command := strings.Fields(f.Verify); len(command) < 3 || command[0] != "aws" ||
+		!slices.ContainsFunc([]string{"describe-*", "get-*", "list-*"}, func(read string) bool { return like(read, command[2]) }) {
+		t.Errorf("%s is proved by %q, which is not a read-only AWS CLI command", f.Check, f.Verify)
+	}
+	if text := asJSON(f); strings.Contains(text, ":null") || strings.Contains(text, "%!") {
+		t.Errorf("a finding has a null list or a formatting error: %s", text)
+	}
+}
+
+func TestEveryCheckHasABrokenAccountAndAHealthyTwin(t *testing.T) {
+	var covered []string
+	for _, s := range allScenarios(t) {
+		if _, ok := s.twin(); ok {
+			covered = append(covered, sets.Map(directives(s.text, "want"), func(line string) string { return strings.Fields(line)[0] })...)
+		}
+	}
+	for _, check := range audit.Checks() {
+		if !slices.Contains(covered, check.Name) {
+			t.Errorf(`no fixture has both "# want: %s" and "# twin:"`, check.Name)
+		}
+	}
+}
+
+func TestFindingsSurviveNodeReplacement(t *testing.T) {
+	broken := sets.Filter(allScenarios(t), func(s scenario) bool {
+		// A declared instance that is replaced is another resource.
+		return directives(s.text, "want") != nil && directives(s.text, "state") == nil && directives(s.text, "expect") == nil
+	})
+	forEach(t, broken, func(t *testing.T, s scenario) {
+		identity := func(f audit.Finding) string { return f.ID + " " + f.Title }
+		before := sets.Map(s.prepare(t).run(t).Findings, identity)
+		after := sets.Map(scenario{s.name, s.text + "generation: 2\n"}.prepare(t).run(t).Findings, identity)
+		if diff := cmp.Diff(before, after); diff != "" {
+			t.Errorf("new instances and interfaces changed ids or titles (-before +after):\n%s", diff)
+		}
+	})
+}
+
+func TestThePolicyListsExactlyTheCallsMadeAndNoneWrites(t *testing.T) {
+	var mu sync.Mutex
+	var made []string
+	t.Run("collect", func(t *testing.T) {
+		forEach(t, allScenarios(t), func(t *testing.T, s scenario) {
+			trial := s.prepare(t)
+			trial.snapshot(t)
+			mu.Lock()
+			defer mu.Unlock()
+			for _, call := range trial.aws.Calls() {
+				made = append(made, call.Action)
+				if call.Write || slices.Contains([]string{"NotSimulated", "InvalidParameterValue", "InvalidParameterCombination"}, call.Refusal) {
+					t.Errorf("%+v", call)
+				}
+			}
+		})
+	})
+	var listed []string
+	for _, purpose := range calls.Purposes() {
+		for _, call := range purpose.Calls {
+			// The collectors' own tests cover stacks, and states in S3.
+			if !like("cloudformation:*", string(call)) && !like("s3:*", string(call)) {
+				listed = append(listed, string(call))
+			}
+		}
+	}
+	if diff := cmp.Diff(sets.Union(listed), sets.Union(made)); diff != "" {
+		t.Errorf("(-listed +made):\n%s", diff)
+	}
+}

@@ -1,0 +1,221 @@
+package scenarios
+
+import (
+	"context"
+	"fmt"
+	"hash/fnv"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"driftaudit/audit"
+	"driftaudit/collectors"
+	"driftaudit/fixtures"
+	"driftaudit/internal/sets"
+)
+
+// passingFaults are those that a retry can get past.
+var passingFaults = []fixtures.Fault{"throttled", "server-error", "cut", "reset", "bad-gateway", "login-page", "empty-body", "hang", "expired"}
+
+// byAttempt lets choose see how often each call has been tried, so that
+// faults do not depend on the order in which goroutines run.
+func byAttempt(choose func(call fixtures.Call, attempt int) fixtures.Fault) func(fixtures.Call) fixtures.Fault {
+	var mu sync.Mutex
+	attempts := map[fixtures.Call]int{}
+	return func(call fixtures.Call) fixtures.Fault {
+		mu.Lock()
+		defer mu.Unlock()
+		attempts[call]++
+		return choose(call, attempts[call])
+	}
+}
+
+func onAction(pattern string, fault fixtures.Fault) func(fixtures.Call) fixtures.Fault {
+	return func(call fixtures.Call) fixtures.Fault {
+		if like(pattern, call.Action) {
+			return fault
+		}
+		return ""
+	}
+}
+
+// sameOutcome ignores the time of the run, which retries move on.
+func sameOutcome(t *testing.T, clean, got *audit.Report) {
+	t.Helper()
+	outcome := func(r *audit.Report) []string {
+		return append(sets.Map(r.NotChecked, asJSON), sets.Map(r.Findings, func(f audit.Finding) string {
+			return fmt.Sprint(f.ID, f.Check, f.Severity, f.Title, f.Missing, f.Unexpected, f.Affected)
+		})...)
+	}
+	if diff := cmp.Diff(outcome(clean), outcome(got)); diff != "" {
+		t.Errorf("(-clean run +this run):\n%s", diff)
+	}
+}
+
+// staysHonest holds a run with unreadable data against a clean one: no new
+// alarm appears, and no finding disappears without a gap that covers it.
+func staysHonest(t *testing.T, what string, clean, got *audit.Report) {
+	t.Helper()
+	for _, f := range got.Findings {
+		known := slices.ContainsFunc(clean.Findings, func(c audit.Finding) bool { return c.ID == f.ID && c.Severity >= f.Severity })
+		if !known && f.Severity > audit.Low {
+			t.Errorf("with %s, a new alarm appears: %s", what, asJSON(f))
+		}
+	}
+	for _, f := range clean.Findings {
+		kept := slices.ContainsFunc(got.Findings, func(g audit.Finding) bool { return g.ID == f.ID && g.Severity == f.Severity })
+		if !kept && (got.Complete || got.Covers(&f) && !slices.ContainsFunc(got.Findings, func(g audit.Finding) bool { return g.ID == f.ID })) {
+			t.Errorf("with %s, %s on %s goes or shrinks, and no gap covers it: %s", what, f.Check, f.Resource.ID, asJSON(got.NotChecked))
+		}
+	}
+}
+
+func TestEachPassingFaultIsRetried(t *testing.T) {
+	demo := scenarioNamed(t, "demo/demo")
+	for _, fault := range passingFaults {
+		forEach(t, []scenario{{string(fault), demo.text}}, func(t *testing.T, s scenario) {
+			trial := s.prepare(t)
+			trial.aws.Fault = byAttempt(func(_ fixtures.Call, attempt int) fixtures.Fault {
+				if attempt == 1 {
+					return fault
+				}
+				return ""
+			})
+			trial.verify(t, trial.run(t))
+		})
+	}
+}
+
+func TestEachLastingFaultBecomesAGap(t *testing.T) {
+	demo := scenarioNamed(t, "demo/demo")
+	for _, fault := range append([]fixtures.Fault{"denied", "repeated-token"}, passingFaults...) {
+		// One call for each wire format.
+		for _, action := range []string{"ec2:DescribeNetworkInterfaces", "autoscaling:DescribeAutoScalingGroups", "eks:ListClusters", "kms:ListGrants"} {
+			forEach(t, []scenario{{string(fault) + "/" + action, demo.text}}, func(t *testing.T, s scenario) {
+				trial := s.prepare(t)
+				trial.aws.Fault = onAction(action, fault)
+				report := trial.run(t)
+				staysHonest(t, s.name, s.prepare(t).run(t), report)
+				i := slices.IndexFunc(report.NotChecked, func(g audit.Gap) bool { return g.Call == action })
+				if i < 0 {
+					t.Fatalf("no gap names the call: %s", asJSON(report.NotChecked))
+				}
+				if gap := report.NotChecked[i]; (gap.Permission == action) != (fault == "denied") || gap.Reason == "" {
+					t.Errorf("a gap gives its reason, and the permission only for a denied call: %s", asJSON(gap))
+				}
+			})
+		}
+	}
+}
+
+func TestShortAndEmptyPages(t *testing.T) {
+	forEach(t, allScenarios(t), func(t *testing.T, s scenario) {
+		trial := s.prepare(t)
+		trial.aws.PageSize = 2
+		trial.verify(t, trial.run(t))
+	})
+}
+
+func TestRandomPassingFaultsChangeNothing(t *testing.T) {
+	const seed = 20261
+	forEach(t, allScenarios(t), func(t *testing.T, s scenario) {
+		trial := s.prepare(t)
+		trial.aws.Fault = byAttempt(func(call fixtures.Call, attempt int) fixtures.Fault {
+			dice := fnv.New32a()
+			fmt.Fprint(dice, seed, attempt, s.name, call)
+			// Up to two faults in a row, each on a third of the calls.
+			if roll := int(dice.Sum32()>>8) % (3 * len(passingFaults)); attempt <= 2 && roll < len(passingFaults) {
+				return passingFaults[roll]
+			}
+			return ""
+		})
+		sameOutcome(t, s.prepare(t).run(t), trial.run(t))
+	})
+}
+
+func TestOneDeniedCallRaisesNoAlarmAndHidesNothing(t *testing.T) {
+	forEach(t, withTwins(allScenarios(t)), func(t *testing.T, s scenario) {
+		first := s.prepare(t)
+		clean := first.run(t)
+		actions := sets.Union(sets.Map(first.aws.Calls(), func(call fixtures.Call) string { return call.Action }))
+		// Without these two there is no run at all.
+		for _, action := range sets.Without(actions, []string{"sts:GetCallerIdentity", "organizations:ListAccounts"}) {
+			trial := s.prepare(t)
+			trial.aws.Fault = onAction(action, "denied")
+			staysHonest(t, action+" denied", clean, trial.run(t))
+		}
+	})
+}
+
+func TestAHungRegionEndsAtTheTimeoutWithAPartialReport(t *testing.T) {
+	forEach(t, []scenario{scenarioNamed(t, "scope/all-regions")}, func(t *testing.T, s scenario) {
+		trial := scenario{s.name, s.text + "# gap: * sa-east-1\n"}.prepare(t)
+		trial.aws.Fault = func(call fixtures.Call) fixtures.Fault {
+			if call.Region == "sa-east-1" {
+				return "hang"
+			}
+			return ""
+		}
+		const timeout = 10 * time.Second
+		ctx, cancel := context.WithTimeout(t.Context(), timeout)
+		defer cancel()
+		start := time.Now()
+		collected, err := collectors.Collect(ctx, trial.collect)
+		must(t, err)
+		if took := time.Since(start); took != timeout {
+			t.Errorf("took %s, want %s", took, timeout)
+		}
+		trial.verify(t, trial.judge(t, collected))
+	})
+}
+
+// Both faults strike after each round trip in turn.
+func TestARunThatIsCutOffMidwayStaysHonest(t *testing.T) {
+	const latency = time.Second
+	demo := scenarioNamed(t, "demo/demo")
+	for trips := 1; trips <= 5; trips++ {
+		for _, cause := range []string{"interrupted", "expired"} {
+			forEach(t, []scenario{{fmt.Sprint(cause, "-after-", trips), demo.text}}, func(t *testing.T, s scenario) {
+				trial := s.prepare(t)
+				ctx, interrupt := context.WithCancel(t.Context())
+				defer interrupt()
+				var expired atomic.Bool
+				time.AfterFunc(time.Duration(trips)*latency+time.Millisecond, map[string]func(){
+					"interrupted": interrupt, "expired": func() { expired.Store(true) },
+				}[cause])
+				trial.aws.Latency = latency
+				trial.aws.Fault = func(call fixtures.Call) fixtures.Fault {
+					if expired.Load() {
+						return "expired"
+					}
+					return ""
+				}
+				collected, err := collectors.Collect(ctx, trial.collect)
+				must(t, err)
+				report := trial.judge(t, collected)
+				if report.Complete || !mentions(asJSON(report.NotChecked), []string{cause}) {
+					t.Errorf("the gaps do not say %s: %s", cause, asJSON(report.NotChecked))
+				}
+				staysHonest(t, s.name, s.prepare(t).run(t), report)
+			})
+		}
+	}
+}
+
+func TestAssumedCredentialsAreRenewed(t *testing.T) {
+	govcloud := scenarioNamed(t, "scope/govcloud")
+	synctest.Test(t, func(t *testing.T) {
+		trial := scenario{govcloud.name, govcloud.text + "session: 15m\n"}.prepare(t)
+		// One request at a time makes the run outlast a session.
+		trial.aws.Latency, trial.collect.Concurrency = time.Minute, 1
+		trial.verify(t, trial.run(t))
+		if n := len(sets.Filter(trial.aws.Calls(), func(call fixtures.Call) bool { return call.Action == "sts:AssumeRole" })); n < 2 {
+			t.Errorf("the role was assumed %d times, so the run did not outlast a session", n)
+		}
+	})
+}
