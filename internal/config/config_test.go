@@ -55,7 +55,7 @@ func TestVersion1ReadsTheSameHoweverItIsSaved(t *testing.T) {
 		"clean": clean, "BOM": append([]byte("\ufeff"), clean...), "PowerShell": powerShell,
 		"quoted date": replace("2027-03-15", `"2027-03-15"`), "timestamp": replace("2027-03-15", "2027-03-15T00:00:00Z"),
 		"named month": replace("2027-03-15", "15 March 2027"), "quoted port": replace("5432", `"5432/TCP"`),
-		"closing marker": append(bytes.Clone(clean), "---\n"...),
+		"no-break spaces": replace(" ", "\u00a0"), "closing marker": append(bytes.Clone(clean), "---\n"...),
 	} {
 		got, err := load(t, data)
 		if err != nil {
@@ -84,8 +84,9 @@ func TestMergedKeysYieldToTheEntrysOwn(t *testing.T) {
 }
 
 var badConfigs = map[string]string{
-	"\nsupress: []": `line 2: unknown key "supress" in the file`,
-	"suppress:\n- id: a\n  reason: b\n  untill: x":       `line 4: unknown key "untill" in a suppress entry`,
+	"```yaml\nexpect: []": "line 1: not valid YAML",
+	"\nsilence: []":       `line 2: unknown key "silence" in the file`,
+	"suppress:\n- id: a\n  reason: b\n  expires: x":      `line 4: unknown key "expires" in a suppress entry`,
 	"suppress:\n- id: a":                                 "line 2: a suppress entry needs a reason",
 	"suppress:\n- {check: a, reason: b}":                 "line 2: a suppress entry needs an id, or both",
 	"suppress:\n- {id: a, reason: b, until: 01/02/2027}": `line 2: until: "01/02/2027" is not a date`,

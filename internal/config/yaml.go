@@ -33,6 +33,8 @@ func document(data []byte) (*yaml.Node, error) {
 			return nil, fmt.Errorf("line %d: it is not text in UTF-8 or UTF-16: save the file as UTF-8", i+1)
 		}
 	}
+	// Text copied from a web page has no-break spaces, which YAML does not count as spaces.
+	data = bytes.ReplaceAll(data, []byte("\u00a0"), []byte(" "))
 	var root *yaml.Node
 	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
 		var next yaml.Node
@@ -69,7 +71,11 @@ func syntaxError(err error, data []byte) error {
 	if place, cause, found := strings.Cut(message, ": "); found && strings.HasPrefix(place, "line ") {
 		return fmt.Errorf("%s: not valid YAML: %s", place, cause)
 	}
-	return fmt.Errorf("not valid YAML: %s", message)
+	if strings.Contains(message, "anchor") {
+		return fmt.Errorf("not valid YAML: %s", message)
+	}
+	// The library leaves the line out when it is the first.
+	return fmt.Errorf("line 1: not valid YAML: %s", message)
 }
 
 func readKeys(node *yaml.Node, what string, allowed keys) error {

@@ -26,7 +26,7 @@ func Command(line string, width int, indent string) string {
 	}
 	hanging := indent + "  "
 	f.write(indent)
-	f.word(words[0])
+	broken := f.word(words[0])
 	for i := 1; i < len(words); i++ {
 		needed := words[i].columns()
 		switch {
@@ -37,12 +37,12 @@ func Command(line string, width int, indent string) string {
 			// No line can hold this value, so it may as well start beside its flag.
 			needed = minRoom
 		}
-		if f.column+1+needed+breakRoom <= f.limit {
+		if !broken && f.column+1+needed+breakRoom <= f.limit {
 			f.write(" ")
 		} else {
 			f.newLine(continuation, hanging)
 		}
-		f.word(words[i])
+		broken = f.word(words[i])
 	}
 	return f.out.String() + "\n"
 }
@@ -142,16 +142,16 @@ func (f *folder) newLine(end, start string) {
 	f.write(start)
 }
 
-// word writes w, breaking it wherever the line is full.
-func (f *folder) word(w word) {
-	for {
+// word writes w, breaking it wherever the line is full, and reports whether it had to.
+func (f *folder) word(w word) bool {
+	for broken := false; ; broken = true {
 		n := f.fitting(w)
 		for _, a := range w[:n] {
 			f.write(a.text)
 		}
 		switch {
 		case n == len(w):
-			return
+			return broken
 		case w[n-1].quoted:
 			f.newLine("'\\\n", "'")
 		default:

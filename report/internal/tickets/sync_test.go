@@ -104,7 +104,7 @@ func TestCapAndDryRun(t *testing.T) {
 }
 
 func TestEveryPageIsRead(t *testing.T) {
-	onEachService(t, func(t *testing.T, s *service) {
+	onEachService(t, func(_ *testing.T, s *service) {
 		var ids []string
 		for i := range 130 {
 			ids = append(ids, fmt.Sprint(i))
