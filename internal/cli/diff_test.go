@@ -1,0 +1,98 @@
+package cli
+
+import (
+	"bytes"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"driftaudit/audit"
+	"driftaudit/audit/snapshot"
+	"driftaudit/internal/calls"
+)
+
+// saveForDiff saves a snapshot of one group, taken on a day in March.
+func saveForDiff(t *testing.T, day, port int, failures ...snapshot.Failure) string {
+	t.Helper()
+	group := snapshot.Group{ID: "sg-1", Name: "web\x1b[2J", Ingress: []snapshot.Rule{{Traffic: snapshot.NewTraffic("tcp", port, port), Group: "sg-1"}}}
+	var encoded bytes.Buffer
+	err := snapshot.Encode(&encoded, &snapshot.Snapshot{
+		CapturedAt: time.Date(2026, 3, day, 0, 0, 0, 0, time.UTC),
+		Accounts:   []snapshot.Account{{ID: "111122223333", Regions: []snapshot.Region{{Name: "eu-west-1", Groups: []snapshot.Group{group}, Failures: failures}}}},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	path := filepath.Join(t.TempDir(), "snapshot.json")
+	if err := os.WriteFile(path, encoded.Bytes(), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func invokeDiff(t *testing.T, args ...string) (exit int, stdout, stderr string) {
+	t.Helper()
+	var out, diagnostics strings.Builder
+	exit = Run(t.Context(), append([]string{"driftaudit", "diff"}, args...), strings.NewReader(""), &out, &diagnostics)
+	return exit, out.String(), diagnostics.String()
+}
+
+func TestDiffPrintsChangesAndGaps(t *testing.T) {
+	denied := snapshot.Failure{Call: calls.DescribeVpcEndpoints, Reason: "access denied"}
+	_, got, _ := invokeDiff(t, saveForDiff(t, 1, 443), saveForDiff(t, 2, 22, denied))
+	const want = `From 2026-03-01T00:00:00Z to 2026-03-02T00:00:00Z
+
+In account 111122223333, eu-west-1:
+
+CHANGED  security-group sg-1 (web\x1b[2J)
+  inbound rules
+    - tcp 443 from sg-1 (web\x1b[2J)
+    + tcp 22 from sg-1 (web\x1b[2J)
+
+Not compared:
+  VPC endpoints in account 111122223333, eu-west-1
+    new: ec2:DescribeVpcEndpoints: access denied
+
+1 resource changed in what could be compared.
+`
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestDiffExitStatus(t *testing.T) {
+	first, same, changed := saveForDiff(t, 1, 443), saveForDiff(t, 2, 443), saveForDiff(t, 2, 22)
+	for _, tc := range []struct {
+		args []string
+		exit int
+		says string
+	}{
+		{[]string{first, changed}, 0, "1 resource changed."},
+		{[]string{first, changed, "--exit-code"}, 1, "1 resource changed."},
+		{[]string{first, same, "--exit-code"}, 0, "Nothing changed."},
+		{[]string{changed, first}, 0, "read backwards"},
+		{[]string{first}, 2, "OLD and NEW"},
+		{[]string{first, "absent.json"}, 2, "absent.json"},
+		{[]string{first, same, "--format", "csv"}, 2, `not "csv"`},
+	} {
+		if exit, stdout, stderr := invokeDiff(t, tc.args...); exit != tc.exit || !strings.Contains(stdout+stderr, tc.says) {
+			t.Errorf("%q exits %d, want %d and %q:\n%s%s", tc.args, exit, tc.exit, tc.says, stdout, stderr)
+		}
+	}
+}
+
+func TestDiffWritesJSON(t *testing.T) {
+	_, stdout, _ := invokeDiff(t, saveForDiff(t, 1, 443), saveForDiff(t, 2, 22), "--format", "json")
+	var got audit.Comparison
+	if err := json.Unmarshal([]byte(stdout), &got); err != nil || !got.Complete || len(got.Changes) != 1 || strings.Contains(stdout, "null") {
+		t.Fatalf("%v:\n%s", err, stdout)
+	}
+	if added := got.Changes[0].Fields[0].Added; !cmp.Equal(added, []string{"tcp 22 from sg-1"}) {
+		t.Errorf("added %q", added)
+	}
+}
