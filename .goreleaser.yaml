@@ -18,7 +18,7 @@ archives:
       - LICENSE
       - README.md
       - docs
-      - {src: packaging/completions/*, dst: completions, strip_parent: true}
+      - {src: packaging/completions/*driftaudit*, dst: completions, strip_parent: true}
 
 nfpms:
   - formats: [deb]
