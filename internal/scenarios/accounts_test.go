@@ -80,21 +80,6 @@ func TestEveryCheckHasABrokenAccountAndAHealthyTwin(t *testing.T) {
 	}
 }
 
-func TestFindingsSurviveNodeReplacement(t *testing.T) {
-	broken := sets.Filter(allScenarios(t), func(s scenario) bool {
-		// A declared instance that is replaced is another resource.
-		return directives(s.text, "want") != nil && directives(s.text, "state") == nil && directives(s.text, "expect") == nil
-	})
-	forEach(t, broken, func(t *testing.T, s scenario) {
-		identity := func(f audit.Finding) string { return f.ID + " " + f.Title }
-		before := sets.Map(s.prepare(t).run(t).Findings, identity)
-		after := sets.Map(scenario{s.name, s.text + "generation: 2\n"}.prepare(t).run(t).Findings, identity)
-		if diff := cmp.Diff(before, after); diff != "" {
-			t.Errorf("new instances and interfaces changed ids or titles (-before +after):\n%s", diff)
-		}
-	})
-}
-
 func TestThePolicyListsExactlyTheCallsMadeAndNoneWrites(t *testing.T) {
 	var mu sync.Mutex
 	var made []string

@@ -26,6 +26,8 @@ type scenario struct {
 	name, text string
 }
 
+const demoName = "demo/demo"
+
 var (
 	nameLine      = regexp.MustCompile(`(?m)^name: (\S+)$`)
 	directiveLine = regexp.MustCompile(`^\s*# (want|may|gap|note|examined|run|expect|state|twin):\s*(.*)$`)
