@@ -22,6 +22,9 @@ linters:
     nolintlint:
       require-explanation: true
       require-specific: true
+    staticcheck:
+      # The defaults, less QF1008: rule.Traffic.String() says what rule.String() hides.
+      checks: [all, -ST1000, -ST1003, -ST1016, -ST1020, -ST1021, -ST1022, -QF1008]
   exclusions:
     presets:
       # Errors from Close and from printing.
