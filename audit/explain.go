@@ -48,10 +48,16 @@ func Explain(s *snapshot.Snapshot, name string) (*Explanation, error) {
 	regions := estate.All(s)
 	things := sets.Filter(findAll(regions, name), func(t *lookup.Thing) bool { return !t.IsBareAddress() })
 	// A key asked for by id is looked for in every region, and is missing in most.
-	if existing := sets.Filter(things, func(t *lookup.Thing) bool { return t.Key == nil || t.Key.State != snapshot.KeyMissing }); len(existing) > 0 {
+	if existing := sets.Filter(things, func(t *lookup.Thing) bool {
+		return t.Key == nil || t.Key.State != snapshot.KeyMissing && t.Key.State != ""
+	}); len(existing) > 0 {
 		things = existing
+	} else {
+		things = things[:min(len(things), 1)]
 	}
 	switch {
+	case snapshot.IsAWSAlias(name):
+		return nil, fmt.Errorf("AWS manages %s, and any launcher in the account can use it; it is not looked up, since that can create it", name)
 	case len(things) == 0:
 		return nil, notFound(s, regions, name)
 	case len(things) > 1:

@@ -112,7 +112,7 @@ func (x *explainer) vpn(v *estate.VPN) {
 	carried := estate.GroupsOf(x.HostsOf(v.Interfaces))
 	x.section("Trusted by", slices.Concat(sets.Map(carried, x.referrers)...))
 	x.out.Summary = fmt.Sprintf("Clients have addresses in %s, but targets see the VPN's interfaces: a rule for its users must name %s.", v.ClientRange, x.labels(v.Groups))
-	if len(carried) > 0 && !slices.Equal(x.OwnGroups(carried), x.OwnGroups(v.Groups)) {
+	if x.Lags(v) {
 		x.out.Summary += fmt.Sprintf(" For now its interfaces carry %s, and that is what is enforced.", x.labels(carried))
 	}
 }

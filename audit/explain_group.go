@@ -118,10 +118,7 @@ func (x *explainer) owners() ownerIndex {
 	}
 	for _, v := range x.VPNs() {
 		for _, eni := range v.Interfaces {
-			byID[eni.ID] = "Client VPN endpoint " + named(v.ID, v.Name)
-			if !slices.Equal(x.OwnGroups(v.Groups), x.OwnGroups(eni.Groups)) {
-				byID[eni.ID] += ", which declares " + x.labels(v.Groups) + " instead"
-			}
+			byID[eni.ID] = "Client VPN endpoint " + named(v.ID, v.Name) + either(x.Lags(v), ", which declares "+x.labels(v.Groups), "")
 		}
 	}
 	return ownerIndex{x.Region, byID}

@@ -146,6 +146,8 @@ func remarks(e ends) []string {
 			notes = append(notes, fmt.Sprintf("Nothing carries %s, so it is judged alone, and without its subnet's network ACL.", t.ID))
 		case t.NodeGroup != nil && len(t.NodeGroup.Nodes) == 0:
 			notes = append(notes, fmt.Sprintf("%s has no running nodes, so it is judged by its template.", t.ID))
+		case t.VPN != nil && t.Region.Lags(t.VPN):
+			notes = append(notes, fmt.Sprintf("The VPN declares %s, but this is judged by what its interfaces carry: see vpn-sg-drift.", labels(t.Region, t.VPN.Groups)))
 		case t.Cluster != nil:
 			notes = append(notes, fmt.Sprintf("%s stands for its control plane. For its pods, name a node group, as %s/NAME.", t.ID, t.ID))
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"driftaudit/audit/internal/netpath"
 	"driftaudit/audit/snapshot"
@@ -50,10 +51,11 @@ func (v *evaluation) groupStep(direction string, side netpath.Side, own, peer ne
 	case side.Answer == netpath.Unknown:
 		v.doubt, step.Reason = cmp.Or(v.doubt, side.Doubt), describeDoubt(side.Doubt)
 	default:
-		other := "its address"
-		if len(peer.Groups) > 0 {
-			other = labels(r, peer.Groups) + ", or its address"
+		others := sets.Map(peer.Groups, func(id string) string { return label(r, id) })
+		if rule, ok := ruleFor(netpath.Host{Ranges: peer.Ranges}, flow); ok {
+			others = append(others, either(rule.Range.IsSingleIP(), rule.Range.Addr().String(), "its subnet"))
 		}
+		other := cmp.Or(strings.Join(others, " or "), "it")
 		step.By, step.Reason = own.Groups[0], fmt.Sprintf("no rule of %s allows %s %s %s", labels(r, own.Groups), flow.Traffic, preposition, other)
 	}
 	return step

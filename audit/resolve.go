@@ -51,11 +51,11 @@ func notFound(s *snapshot.Snapshot, regions []*estate.Region, name string) error
 
 func ambiguous(name string, things []*lookup.Thing) error {
 	const most = 20
-	lines := sets.Union(sets.Map(things, func(t *lookup.Thing) string {
-		return fmt.Sprintf("  %s  (%s)", t.Qualified(), strings.TrimSpace(t.Type+" "+t.VPC))
-	}))
-	if len(lines) > most {
-		lines = append(lines[:most], fmt.Sprintf("  and %d more", len(lines)-most))
+	lines := sets.Map(things[:min(len(things), most)], func(t *lookup.Thing) string {
+		return fmt.Sprintf("  %s  (%s)", t.Among(things), t.Type+either(t.VPC == "", "", " in "+t.VPC))
+	})
+	if len(things) > most {
+		lines = append(lines, fmt.Sprintf("  and %d more", len(things)-most))
 	}
 	return fmt.Errorf("%q is ambiguous; use one of these:\n%s", name, strings.Join(lines, "\n"))
 }

@@ -18,7 +18,7 @@ var groupNotAttached = &Check{
 	Summary:  "A group made for a cluster's nodes is trusted by others, but no node carries it",
 	Doc: `The group is tagged for a cluster, is on no interface and in no template or cluster setting, and a group in use
 admits it for traffic that the real nodes are refused. An unused group that keeps nobody out, as terraform-aws-eks and
-eksctl often leave, is not reported.`,
+eksctl often leave, is not reported. One that Karpenter may select for a pool that is now empty is low.`,
 	needs: with(pathCalls, calls.DescribeLaunchTemplateVersions, calls.DescribeLaunchConfigurations),
 	run:   checkUnattachedGroups,
 }
@@ -86,6 +86,9 @@ func checkUnattached(p *pass, group *snapshot.Group, clusters []*estate.Cluster,
 			p.unknown(g.Doubt, group.ID)
 			return
 		}
+	}
+	if group.Discoverable {
+		f.Severity, f.Evidence = Low, append(f.Evidence, "It has Karpenter's discovery tag, so a node pool that is empty now may attach it.")
 	}
 	carried := estate.GroupsOf(nodes)
 	f.Missing, f.Attachment = []string{group.ID}, p.attachment(append(carried, group.ID), carried)

@@ -67,7 +67,7 @@ func checkVPNGroups(p *pass, v *estate.VPN) {
 		Events: []string{"ModifyClientVpnEndpoint", "ApplySecurityGroupsToClientVpnTargetNetwork"}})
 	f.Evidence = []string{propagation(p, event), who}
 	if len(v.Rivals) > 0 {
-		f.Evidence = append(f.Evidence, fmt.Sprintf("These interfaces could also belong to %s, whose groups they do not match either.", list(v.Rivals)))
+		f.Evidence = append(f.Evidence, fmt.Sprintf("Their subnets also serve %s, whose groups they do not match either. AWS does not say whose an interface is.", list(v.Rivals)))
 	}
 	f.Fix = Fix{Summary: "Apply the groups to the target network, which takes effect promptly.", Commands: []string{
 		p.aws(append([]string{"ec2", "apply-security-groups-to-client-vpn-target-network", "--client-vpn-endpoint-id", v.ID,

@@ -30,8 +30,9 @@ func convertGroup(g ec2types.SecurityGroup) snapshot.Group {
 	return snapshot.Group{
 		ID: aws.ToString(g.GroupId), Name: aws.ToString(g.GroupName), VPC: aws.ToString(g.VpcId), Owner: aws.ToString(g.OwnerId),
 		Label: tagged.get("Name"), ClusterTags: tagged.suffixes(clusterTagPrefix, ""), BalancerOf: tagged.get("elbv2.k8s.aws/cluster"),
-		MadeFor: tagged.get("aws:eks:cluster-name", "alpha.eksctl.io/cluster-name", "karpenter.sh/discovery"),
-		Ingress: flattenRules(g.IpPermissions), Egress: flattenRules(g.IpPermissionsEgress),
+		MadeFor:      tagged.get("aws:eks:cluster-name", "alpha.eksctl.io/cluster-name", "karpenter.sh/discovery"),
+		Discoverable: tagged.get("karpenter.sh/discovery") != "",
+		Ingress:      flattenRules(g.IpPermissions), Egress: flattenRules(g.IpPermissionsEgress),
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	"driftaudit/audit/snapshot"
+	"driftaudit/collectors/internal/async"
 	"driftaudit/internal/calls"
 	"driftaudit/internal/sets"
 )
@@ -67,22 +68,17 @@ func convertImage(image ec2types.Image) snapshot.Image {
 }
 
 func (r *region) readSources(disks []*snapshot.Disk) {
-	ids := distinct(sets.Map(disks, func(d *snapshot.Disk) string { return d.Snapshot }))
-	sources := map[string]*snapshot.DiskSource{}
-	for _, s := range byID("snapshot-id", ids, r.describeSnapshots) {
-		sources[aws.ToString(s.SnapshotId)] = &snapshot.DiskSource{Owner: aws.ToString(s.OwnerId), Key: aws.ToString(s.KmsKeyId)}
-	}
-	for _, disk := range disks {
-		disk.Source = sources[disk.Snapshot]
-	}
+	var sources async.Memo[string, *snapshot.DiskSource]
+	async.Each(sets.Filter(disks, func(d *snapshot.Disk) bool { return d.Snapshot != "" }), func(disk *snapshot.Disk) {
+		disk.Source = sources.Get(disk.Snapshot, func() *snapshot.DiskSource { return r.describeSnapshot(disk.Snapshot) })
+	})
 }
 
-func (r *region) describeSnapshots(ids ec2types.Filter) []ec2types.Snapshot {
-	return list(r, calls.DescribeSnapshots, "", func(token *string) ([]ec2types.Snapshot, *string, error) {
-		page, err := r.api.EC2().DescribeSnapshots(r.ctx, &ec2.DescribeSnapshotsInput{Filters: []ec2types.Filter{ids}, NextToken: token, MaxResults: pageOf1000})
-		if err != nil {
-			return nil, nil, err
-		}
-		return page.Snapshots, page.NextToken, nil
-	})
+// describeSnapshot asks by id: a filter would be run over every public snapshot.
+func (r *region) describeSnapshot(id string) *snapshot.DiskSource {
+	out, err := r.api.EC2().DescribeSnapshots(r.ctx, &ec2.DescribeSnapshotsInput{SnapshotIds: []string{id}})
+	if !r.exists(calls.DescribeSnapshots, id, err) || len(out.Snapshots) == 0 {
+		return nil
+	}
+	return &snapshot.DiskSource{Owner: aws.ToString(out.Snapshots[0].OwnerId), Key: aws.ToString(out.Snapshots[0].KmsKeyId)}
 }

@@ -80,7 +80,7 @@ func writeASFF(w io.Writer, r *audit.Report) error {
 	for _, f := range gapFindings(r) {
 		records = append(records, newASFF(r, &f, "INFORMATIONAL", "NOT_AVAILABLE", "ACTIVE"))
 	}
-	return writeJSON(w, records)
+	return plaintext.WriteJSON(w, records)
 }
 
 func newASFF(r *audit.Report, f *audit.Finding, label, compliance, state string) asffFinding {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"driftaudit/audit"
+	"driftaudit/internal/plaintext"
 	"driftaudit/report/internal/chat"
 	"driftaudit/report/internal/web"
 )
@@ -50,7 +51,7 @@ func Notify(ctx context.Context, w io.Writer, r *audit.Report, opts NotifyOption
 		message = changes.Slack()
 	}
 	if opts.DryRun {
-		return writeJSON(w, message)
+		return plaintext.WriteJSON(w, message)
 	}
 	if err := chat.Post(ctx, chat.NewClient(service, address), message); err != nil {
 		return err

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"driftaudit/audit"
+	"driftaudit/internal/plaintext"
 	"driftaudit/report/internal/markdown"
 	"driftaudit/report/internal/page"
 	"driftaudit/report/internal/terminal"
@@ -32,7 +33,7 @@ func Write(w io.Writer, r *audit.Report, format string, opts Options) error {
 	case "table":
 		return terminal.Write(w, r, opts.Width, opts.Color)
 	case "json":
-		return writeJSON(w, r)
+		return plaintext.WriteJSON(w, r)
 	case "markdown":
 		return markdown.Write(w, r)
 	case "csv":

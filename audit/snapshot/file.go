@@ -1,10 +1,13 @@
 package snapshot
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
+	"strings"
 )
 
 // formatVersion changes only when an older release would misread a new file.
@@ -31,7 +34,7 @@ func Decode(data []byte) (*Snapshot, error) {
 	case s.Version > formatVersion:
 		return nil, fmt.Errorf("snapshot_version is %d, but this driftaudit reads up to %d: upgrade driftaudit", s.Version, formatVersion)
 	case err != nil:
-		return nil, err
+		return nil, withLine(err, data)
 	case s.Version < 1:
 		return nil, errors.New(`it has no snapshot_version, so it is not a snapshot: make one with "driftaudit snapshot"`)
 	case len(s.Accounts) == 0 || s.CapturedAt.IsZero():
@@ -43,4 +46,20 @@ func Decode(data []byte) (*Snapshot, error) {
 		}
 	}
 	return &s, nil
+}
+
+var badValue = regexp.MustCompile(`^(?:parsing time |ParseAddr\(|netip\.ParsePrefix\()("[^"]*")`)
+
+// withLine places a bad time or address, which encoding/json does not.
+func withLine(err error, data []byte) error {
+	match := badValue.FindStringSubmatch(err.Error())
+	if match == nil {
+		return err
+	}
+	before, _, _ := bytes.Cut(data, []byte(match[1]))
+	kind := "an address or range"
+	if strings.HasPrefix(match[0], "parsing time") {
+		kind = "a time such as 2027-01-31T03:00:00Z"
+	}
+	return fmt.Errorf("line %d: %.60s is not %s", bytes.Count(before, []byte("\n"))+1, match[1], kind)
 }

@@ -34,6 +34,8 @@ type Group struct {
 	ClusterTags []string `json:"cluster_tags,omitempty"`
 	// MadeFor is the cluster named by the tags of EKS, eksctl or Karpenter.
 	MadeFor string `json:"made_for,omitempty"`
+	// Discoverable is set by Karpenter's discovery tag: a node class may select it.
+	Discoverable bool `json:"discoverable,omitempty"`
 	// BalancerOf is the cluster whose load balancer controller made it.
 	BalancerOf string `json:"balancer_of,omitempty"`
 	Ingress    []Rule `json:"ingress,omitempty"`

@@ -16,6 +16,7 @@ import (
 	"driftaudit/collectors"
 	"driftaudit/internal/config"
 	"driftaudit/internal/infile"
+	"driftaudit/internal/sets"
 	"driftaudit/internal/triage"
 	"driftaudit/report"
 )
@@ -60,10 +61,11 @@ func runAudit(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	for _, warning := range triage.Apply(r, plan.config, plan.baseline, time.Now()) {
+	warnings := triage.Apply(r, plan.config, plan.baseline, time.Now())
+	for _, warning := range slices.Concat(sets.Filter(r.Notes, isWarning), warnings) {
 		warn(c, "%s", warning)
-		r.Notes = append(r.Notes, warning)
 	}
+	r.Notes = append(r.Notes, warnings...)
 	if saveTo != "" {
 		if err := saveSnapshot(c, s, saveTo); err != nil {
 			return err
@@ -79,6 +81,8 @@ func runAudit(c *cli.Context) error {
 	}
 	return nil
 }
+
+func isWarning(note string) bool { return strings.HasPrefix(note, "Warning:") }
 
 func tracer(c *cli.Context, opts audit.Options) func(*snapshot.Snapshot) []snapshot.Trace {
 	if !c.Bool("who") {

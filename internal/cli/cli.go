@@ -37,6 +37,10 @@ func commands() []*cli.Command {
 		reachCommand(),
 		explainCommand(),
 		snapshotCommand(),
+		diffCommand(),
+		renderCommand(),
+		ticketsCommand(),
+		notifyCommand(),
 		checksCommand(),
 		iamPolicyCommand(),
 	}
@@ -102,8 +106,11 @@ func hintOr(typed string, candidates []string, otherwise string) string {
 func usageError(c *cli.Context, err error, _ bool) error {
 	see := fmt.Sprintf(`; see "%s --help"`, c.Command.HelpName)
 	typed, unknown := strings.CutPrefix(err.Error(), "flag provided but not defined: -")
-	if !unknown {
-		return fmt.Errorf("%s%s", strings.NewReplacer(" flag -", " flag --", "argument: -", "argument: --").Replace(err.Error()), see)
+	switch {
+	case !unknown:
+		return fmt.Errorf("%s%s", strings.NewReplacer(" flag -", " flag --", "parse error", "it is not of the right form").Replace(err.Error()), see)
+	case c.Command.Name == c.App.Name:
+		return fmt.Errorf(`the command comes before its flags, as in "driftaudit audit --%s"%s`, typed, see)
 	}
 	names := sets.Map(c.Command.VisibleFlags(), func(f cli.Flag) string { return "--" + f.Names()[0] })
 	return fmt.Errorf("%s has no flag --%s%s", c.Command.Name, typed, hintOr("--"+typed, names, see))
@@ -117,7 +124,8 @@ func wantArgs(c *cli.Context) error {
 	case c.NArg() < len(required):
 		return fmt.Errorf(`%s needs %s; see "%s --help"`, c.Command.Name, strings.Join(required, " and "), c.Command.HelpName)
 	case c.NArg() > len(names):
-		return fmt.Errorf(`%s does not expect the argument %q; see "%s --help"`, c.Command.Name, c.Args().Get(len(names)), c.Command.HelpName)
+		// The argument is not repeated: it may be a webhook's URL, or a token.
+		return fmt.Errorf(`too many arguments: the usage is "%s [flags]"`, strings.TrimSpace(c.Command.HelpName+" "+c.Command.ArgsUsage))
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"driftaudit/audit/snapshot"
 	"driftaudit/internal/calls"
+	"driftaudit/internal/plaintext"
 	"driftaudit/internal/sets"
 )
 
@@ -21,7 +22,7 @@ func iamPolicyCommand() *cli.Command {
 			textFlag("state-bucket", "allow reading Terraform state from bucket `NAME` (default: a placeholder that matches none)"),
 		},
 		Action: func(c *cli.Context) error {
-			return writeJSON(c.App.Writer, iamPolicy(cmp.Or(c.String("role-name"), "driftaudit"), cmp.Or(c.String("state-bucket"), "YOUR-STATE-BUCKET")))
+			return plaintext.WriteJSON(c.App.Writer, iamPolicy(cmp.Or(c.String("role-name"), "driftaudit"), cmp.Or(c.String("state-bucket"), "YOUR-STATE-BUCKET")))
 		},
 	}
 }

@@ -3,7 +3,6 @@ package cli
 import (
 	"bufio"
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
 	"io/fs"
@@ -16,6 +15,7 @@ import (
 
 	"driftaudit/audit"
 	"driftaudit/internal/outfile"
+	"driftaudit/internal/plaintext"
 	"driftaudit/report"
 )
 
@@ -114,16 +114,9 @@ func checkAnswerFormat(c *cli.Context) error {
 func writeAnswer[T any](c *cli.Context, answer T, text func(w io.Writer, answer T, width int)) error {
 	return writeTo(c, "", 0, func(w io.Writer) error {
 		if strings.EqualFold(c.String("format"), "json") {
-			return writeJSON(w, answer)
+			return plaintext.WriteJSON(w, answer)
 		}
 		text(w, answer, textWidth(c))
 		return nil
 	})
-}
-
-func writeJSON[T any](w io.Writer, value T) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
 }

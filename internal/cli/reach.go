@@ -13,6 +13,7 @@ import (
 	"driftaudit/audit/snapshot"
 	"driftaudit/collectors"
 	"driftaudit/internal/plaintext"
+	"driftaudit/internal/sets"
 )
 
 func reachCommand() *cli.Command {
@@ -73,7 +74,7 @@ func printReachability(w io.Writer, r *audit.Reachability, width int) {
 		if len(r.Routes) > 1 {
 			fmt.Fprint(w, plaintext.Wrap(fmt.Sprintf("From %s to %s: %s", subnets(route.FromSubnets), subnets(route.ToSubnets), route.Answer), width, "", ""))
 		}
-		for _, step := range route.Steps {
+		for _, step := range foldOpenACLs(route.Steps) {
 			lead := fmt.Sprintf("  %-13s %-8s ", step.Name, step.Answer)
 			fmt.Fprint(w, plaintext.Wrap(step.Reason, width, lead, strings.Repeat(" ", len(lead))))
 		}
@@ -87,6 +88,16 @@ func printReachability(w io.Writer, r *audit.Reachability, width int) {
 	for _, command := range r.Commands {
 		fmt.Fprint(w, plaintext.Command(command, width, "  "))
 	}
+}
+
+// foldOpenACLs makes one line of the ACL steps, if none of them stands in the way.
+func foldOpenACLs(steps []audit.Step) []audit.Step {
+	first, acls, last := steps[0], steps[1:len(steps)-1], steps[len(steps)-1]
+	if len(acls) == 0 || slices.ContainsFunc(acls, func(s audit.Step) bool { return s.Answer != audit.Open }) {
+		return steps
+	}
+	ids := sets.Union(sets.Map(acls, func(s audit.Step) string { return s.By }))
+	return []audit.Step{first, {Name: "acl", Answer: audit.Open, Reason: "both ways, by " + strings.Join(ids, " and ")}, last}
 }
 
 func subnets(ids []string) string {

@@ -34,7 +34,7 @@ func scopeFlags() []cli.Flag {
 		listFlag("exclude-account", "leave out account `ID`; repeatable"),
 		listFlag("karpenter-role", "Karpenter's `ROLE`, by name or ARN, if it is not found; CLUSTER=ROLE for one cluster"),
 		&cli.DurationFlag{Name: "timeout", Value: 5 * time.Minute, DefaultText: "5m", EnvVars: variableFor("timeout"),
-			Usage: "stop reading after `TIME`, and go on with what there is; 0 for no limit"},
+			Usage: "stop reading after `TIME`, such as 90s or 10m, and go on with what there is; 0 for no limit"},
 		numberFlag("concurrency", collectors.DefaultConcurrency, "keep at most `N` requests in flight"),
 		&cli.Float64Flag{Name: "rate", Value: collectors.DefaultRate, EnvVars: variableFor("rate"),
 			Usage: "send at most `N` requests a second for each account, region and service"},

@@ -13,7 +13,7 @@ import (
 type VPN struct {
 	*snapshot.VPN
 	Interfaces []*snapshot.Interface
-	// Rivals are other endpoints that an interface matching no endpoint's groups could belong to.
+	// Rivals are the other endpoints in the subnet of an interface that matches no endpoint's groups.
 	Rivals []string
 	// Doubt is set when an associated subnet shows no interface for it.
 	Doubt *snapshot.Failure
@@ -31,6 +31,15 @@ func (r *Region) VPNHosts(v *VPN) []netpath.Host {
 		return []netpath.Host{{Doubt: v.Doubt}}
 	}
 	return r.HostsOf(v.Interfaces)
+}
+
+// Lags reports whether some interface of an endpoint carries other groups than it declares.
+func (r *Region) Lags(v *VPN) bool {
+	return slices.ContainsFunc(v.Interfaces, func(eni *snapshot.Interface) bool { return !r.carriesGroupsOf(eni, v) })
+}
+
+func (r *Region) carriesGroupsOf(eni *snapshot.Interface, v *VPN) bool {
+	return slices.Equal(r.OwnGroups(v.Groups), r.OwnGroups(eni.Groups))
 }
 
 // VPNs matches Client VPN interfaces to endpoints. No API links the two, so
@@ -76,7 +85,8 @@ func (r *Region) matchVPNs(vpc string, vpns []*VPN) {
 		if len(owners[i]) > 0 {
 			first := owners[i][0]
 			first.Interfaces = append(first.Interfaces, eni)
-			first.Rivals = sets.Union(first.Rivals, sets.Map(owners[i][1:], func(v *VPN) string { return v.ID }))
+			rivals := sets.Without(candidates(eni, vpns), []*VPN{first})
+			first.Rivals = sets.Union(first.Rivals, sets.Map(rivals, func(v *VPN) string { return v.ID }))
 		}
 	}
 	for _, v := range vpns {
@@ -88,7 +98,7 @@ func (r *Region) matchVPNs(vpc string, vpns []*VPN) {
 
 // claim gives eni to the endpoints whose groups it carries, and reports whether any did.
 func (r *Region) claim(eni *snapshot.Interface, vpns []*VPN) bool {
-	matching := sets.Filter(candidates(eni, vpns), func(v *VPN) bool { return slices.Equal(r.OwnGroups(v.Groups), r.OwnGroups(eni.Groups)) })
+	matching := sets.Filter(candidates(eni, vpns), func(v *VPN) bool { return r.carriesGroupsOf(eni, v) })
 	for _, v := range matching {
 		v.Interfaces = append(v.Interfaces, eni)
 	}

@@ -112,6 +112,6 @@ func (s *Survey) addDisk(need Need, template string, mapping snapshot.Disk, from
 	case mapping.Encrypted:
 		s.add(need, r.DefaultKey, fmt.Sprintf("it is the region's default key, and %s encrypts %s without naming one", template, mapping.Device), actions...)
 	case r.EncryptByDefault:
-		s.add(need, r.DefaultKey, byDefault, actions...)
+		s.add(need, r.DefaultKey, byDefault+" for "+mapping.Device+", which names no key", actions...)
 	}
 }

@@ -33,16 +33,22 @@ type Thing struct {
 	aliases []string
 }
 
-// Qualified returns a spelling that names this thing alone.
-func (t *Thing) Qualified() string {
+// Among returns a short spelling that tells t from the others.
+func (t *Thing) Among(others []*Thing) string {
 	id := t.ID
-	switch {
-	case t.NodeGroup != nil:
-		id = string(t.NodeGroup.Kind) + ":" + id
-	case t.Address.IsValid() && t.Interface != nil:
+	if t.Address.IsValid() && t.Interface != nil {
 		id = t.Interface.ID
 	}
-	return t.Region.Account.ID + ":" + t.Region.Name + ":" + id
+	if t.NodeGroup != nil && slices.ContainsFunc(others, func(o *Thing) bool { return o != t && o.Region == t.Region && o.ID == t.ID }) {
+		id = string(t.NodeGroup.Kind) + ":" + id
+	}
+	if slices.ContainsFunc(others, func(o *Thing) bool { return o.Region.Name != t.Region.Name }) {
+		id = t.Region.Name + ":" + id
+	}
+	if slices.ContainsFunc(others, func(o *Thing) bool { return o.Region.Account != t.Region.Account }) {
+		id = t.Region.Account.ID + ":" + id
+	}
+	return id
 }
 
 // Find returns what text names in a region: things with that id or, if there

@@ -1,4 +1,4 @@
-package report
+package plaintext
 
 import (
 	"bytes"
@@ -7,12 +7,11 @@ import (
 	"io"
 	"unicode/utf16"
 	"unicode/utf8"
-
-	"driftaudit/internal/plaintext"
 )
 
-// writeJSON also escapes the characters that JSON allows raw but a terminal acts on.
-func writeJSON(w io.Writer, value any) error {
+// WriteJSON writes indented JSON, and also escapes the characters that JSON
+// allows raw but a terminal acts on.
+func WriteJSON(w io.Writer, value any) error {
 	var raw, safe bytes.Buffer
 	encoder := json.NewEncoder(&raw)
 	encoder.SetIndent("", "  ")
@@ -22,7 +21,7 @@ func writeJSON(w io.Writer, value any) error {
 	}
 	rest := raw.Bytes()
 	for {
-		i := bytes.IndexFunc(rest, func(r rune) bool { return r > '~' && plaintext.Unsafe(r) })
+		i := bytes.IndexFunc(rest, func(r rune) bool { return r > '~' && Unsafe(r) })
 		if i < 0 {
 			break
 		}

@@ -1,0 +1,79 @@
+package infile
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+)
+
+type sample struct{ Name string }
+
+func load(t *testing.T, content []byte) (sample, error) {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "in.json")
+	if err := os.WriteFile(path, content, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return Load("sample", path, MiB, func(data []byte) (s sample, err error) { return s, json.Unmarshal(data, &s) })
+}
+
+func compressed(content []byte) []byte {
+	var packed bytes.Buffer
+	w := gzip.NewWriter(&packed)
+	_, _ = w.Write(content)
+	_ = w.Close()
+	return packed.Bytes()
+}
+
+func TestEveryEncodingReadsAlike(t *testing.T) {
+	plain := []byte("{\r\n\"Name\": \"café\"}\r\n")
+	utf16 := func(order unicode.Endianness, mark unicode.BOMPolicy) []byte {
+		encoded, _ := unicode.UTF16(order, mark).NewEncoder().Bytes(plain)
+		return encoded
+	}
+	for name, content := range map[string][]byte{
+		"UTF-8": plain, "UTF-8 with a mark": append([]byte("\xef\xbb\xbf"), plain...),
+		"PowerShell": utf16(unicode.LittleEndian, unicode.UseBOM), "big-endian": utf16(unicode.BigEndian, unicode.UseBOM),
+		"UTF-16 without a mark": utf16(unicode.LittleEndian, unicode.IgnoreBOM),
+		"gzip":                  compressed(plain), "gzip of UTF-16": compressed(utf16(unicode.LittleEndian, unicode.UseBOM)),
+	} {
+		if got, err := load(t, content); err != nil || got.Name != "café" {
+			t.Errorf("%s: got %+v, %v", name, got, err)
+		}
+	}
+}
+
+func TestErrorsNameTheFileThePlaceAndTheCause(t *testing.T) {
+	whole := compressed([]byte(`{"Name": "` + strings.Repeat("ab", 500) + `"}`))
+	for want, content := range map[string][]byte{
+		"it is empty":                      nil,
+		"line 2, column 9: not valid JSON": []byte("{\n\"Name\": x}"),
+		"Name cannot be a JSON number":     []byte(`{"Name": 1}`),
+		"a JSON array, not an object":      []byte(`[]`),
+		"cut short":                        whole[:len(whole)-12],
+		"larger than the limit of 1 MiB":   make([]byte, MiB+1),
+		"the limit of 1 MiB":               compressed(bytes.Repeat([]byte(" "), 2*MiB)),
+	} {
+		if _, err := load(t, content); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "in.json") {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func TestAnAbsentFileAndAFolderAreToldApart(t *testing.T) {
+	parse := func([]byte) (sample, error) { return sample{}, nil }
+	if _, err := Load("sample", filepath.Join(t.TempDir(), "absent"), MiB, parse); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("absent: got %v", err)
+	}
+	if _, err := Load("sample", t.TempDir(), MiB, parse); err == nil || !strings.Contains(err.Error(), "folder") {
+		t.Errorf("folder: got %v", err)
+	}
+}
