@@ -154,7 +154,7 @@ func (a *account) collect() snapshot.Account {
 func (a *account) attachShared(out *snapshot.Account) {
 	a.keptMu.Lock()
 	defer a.keptMu.Unlock()
-	out.Roles = sortBy(a.keptRoles, func(r *snapshot.Role) string { return r.ARN })
+	out.Roles = sortedBy(a.keptRoles, func(r *snapshot.Role) string { return r.ARN })
 	out.Organization = a.keptOrganization
 }
 

@@ -50,6 +50,8 @@ type Options struct {
 	// Everything reads every VPC, address and network ACL, and not just what the
 	// built-in checks need, so that any question about a path can be answered.
 	Everything bool
+	// Keys are read whether or not anything uses them.
+	Keys []string
 	// KarpenterRoles names Karpenter's role by cluster; the key "" is for any cluster.
 	KarpenterRoles map[string]string
 	// Who, if set, is shown the snapshot and says what to look up in CloudTrail.
@@ -142,23 +144,4 @@ func (c *run) account(id string) *account {
 		return c.accounts[i]
 	}
 	return nil
-}
-
-// distinct returns the non-empty strings, sorted and without repeats, or nil.
-func distinct(lists ...[]string) []string {
-	all := sets.Without(sets.Union(lists...), []string{""})
-	if len(all) == 0 {
-		return nil
-	}
-	return all
-}
-
-func sortBy[T any, K cmp.Ordered](list []T, key func(*T) K) []T {
-	slices.SortStableFunc(list, func(a, b T) int { return cmp.Compare(key(&a), key(&b)) })
-	return list
-}
-
-// sortUnique is sortBy without the repeats that paging through a changing list can give.
-func sortUnique[T any](list []T, id func(*T) string) []T {
-	return slices.CompactFunc(sortBy(list, id), func(a, b T) bool { return id(&a) == id(&b) })
 }

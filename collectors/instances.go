@@ -15,10 +15,13 @@ import (
 )
 
 // Interfaces are the bulk of an instance's XML, and their own listing says more about them.
-var unreadOfInstances = awsapi.NewElements(`networkInterfaceSet groupSet placement monitoring cpuOptions metadataOptions
+var unreadOfInstances = awsapi.Elements(`networkInterfaceSet groupSet placement monitoring cpuOptions metadataOptions
 	iamInstanceProfile capacityReservationSpecification hibernationOptions enclaveOptions privateDnsNameOptions
 	maintenanceOptions networkPerformanceOptions productCodes reservationId ownerId requesterId instanceType subnetId
-	privateIpAddress privateDnsName dnsName rootDeviceName rootDeviceType clientToken status attachTime`)
+	privateIpAddress privateDnsName dnsName rootDeviceName rootDeviceType clientToken status attachTime deviceName ebsOptimized enaSupport
+	amiLaunchIndex architecture bootMode currentInstanceBootMode hypervisor instanceLifecycle keyName platformDetails reason
+	sourceDestCheck spotInstanceRequestId usageOperation usageOperationUpdateTime virtualizationType`).
+	AndTagsWithout(">Name<", ">aws:", ">eks:", "eksctl.", "karpenter.sh/", clusterTagPrefix, autoscalerTagPrefix)
 
 // listInstances reads each VPC by itself, since the pages of one listing can
 // only come one after another. Dead instances belong to no VPC.

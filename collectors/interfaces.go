@@ -18,13 +18,21 @@ import (
 	"driftaudit/internal/calls"
 )
 
+const (
+	noManageTag     = "node.k8s.amazonaws.com/no_manage"
+	createdAtTag    = "node.k8s.amazonaws.com/createdAt"
+	autoModeNodeTag = "eks:kubernetes-cni-node-name"
+)
+
 const neverReadOfInterfaces = `association attachmentId availabilityZone availabilityZoneId deleteOnTermination
 	instanceOwnerId macAddress operator ownerId privateDnsName publicIpDnsNameOptions requesterId requesterManaged sourceDestCheck`
 
 var (
-	unreadOfInterfaces = awsapi.NewElements(neverReadOfInterfaces)
+	// interfaceTags must cover every tag that convertInterface reads.
+	interfaceTags      = []string{noManageTag, createdAtTag, autoModeNodeTag, "cvpn-endpoint-"}
+	unreadOfInterfaces = awsapi.Elements(neverReadOfInterfaces).AndTagsWithout(interfaceTags...)
 	// Pod addresses are most of an interface's XML, and only reach looks them up.
-	unreadWithAddresses = awsapi.NewElements(neverReadOfInterfaces + " privateIpAddressesSet ipv4PrefixSet ipv6PrefixSet")
+	unreadWithAddresses = awsapi.Elements(neverReadOfInterfaces + " privateIpAddressesSet ipv4PrefixSet ipv6PrefixSet").AndTagsWithout(interfaceTags...)
 	vpnID               = regexp.MustCompile(`cvpn-endpoint-[0-9a-f]+`)
 )
 
@@ -40,8 +48,8 @@ func (r *region) listDetachedPodInterfaces() interfaceListing {
 	return r.describeInterfaces(filter("status", "available"), filter("description", "aws-K8S-*"))
 }
 
-func (r *region) listInterfaces(vpcs []string) interfaceListing {
-	return joinListings(async.Map(vpcs, func(vpc string) interfaceListing { return r.describeInterfaces(filter("vpc-id", vpc)) })...)
+func (r *region) listInterfaces(vpcs []string) []interfaceListing {
+	return async.Map(vpcs, func(vpc string) interfaceListing { return r.describeInterfaces(filter("vpc-id", vpc)) })
 }
 
 func joinListings(listings ...interfaceListing) interfaceListing {
@@ -84,8 +92,8 @@ func convertInterface(n *ec2types.NetworkInterface, groupNames map[string]string
 		ID: aws.ToString(n.NetworkInterfaceId), Description: aws.ToString(n.Description), Type: string(n.InterfaceType),
 		VPC: aws.ToString(n.VpcId), Subnet: aws.ToString(n.SubnetId),
 		Detached:     n.Status == ec2types.NetworkInterfaceStatusAvailable,
-		Unmanaged:    tagged.get("node.k8s.amazonaws.com/no_manage") == "true",
-		AutoModePods: tagged.get("eks:kubernetes-cni-node-name") != "",
+		Unmanaged:    tagged.get(noManageTag) == "true",
+		AutoModePods: tagged.get(autoModeNodeTag) != "",
 	}
 	for _, group := range n.Groups {
 		id := aws.ToString(group.GroupId)
@@ -95,7 +103,7 @@ func convertInterface(n *ec2types.NetworkInterface, groupNames map[string]string
 	if a := n.Attachment; a != nil && !out.Detached {
 		out.Instance, out.Slot, out.AttachedAt = aws.ToString(a.InstanceId), slot(a.NetworkCardIndex, a.DeviceIndex), aws.ToTime(a.AttachTime).UTC()
 	}
-	if created, err := time.Parse(time.RFC3339, tagged.get("node.k8s.amazonaws.com/createdAt")); err == nil && out.Detached {
+	if created, err := time.Parse(time.RFC3339, tagged.get(createdAtTag)); err == nil && out.Detached {
 		out.CreatedAt = created.UTC()
 	}
 	if out.Instance == "" {

@@ -34,7 +34,7 @@ func (r *region) readKeys(refs []string) []snapshot.Key {
 		key.Refs = append(key.Refs, refs[i])
 		byARN[found.ARN] = key
 	}
-	return sortBy(slices.Collect(maps.Values(byARN)), func(k *snapshot.Key) string { return k.ARN })
+	return sortedBy(slices.Collect(maps.Values(byARN)), func(k *snapshot.Key) string { return k.ARN })
 }
 
 // key describes the key that ref names, and reads its policy, grants and aliases.

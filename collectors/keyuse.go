@@ -143,11 +143,3 @@ func diskKeyRefs(disks []snapshot.Disk) []string {
 	}
 	return refs
 }
-
-func pointersTo[T any](list []T) []*T {
-	pointers := make([]*T, len(list))
-	for i := range list {
-		pointers[i] = &list[i]
-	}
-	return pointers
-}

@@ -14,9 +14,9 @@ import (
 )
 
 // readNetwork fills in subnets, groups, endpoints and ACLs, and returns the interfaces.
-func (r *region) readNetwork(out *snapshot.Region, vpcs func() []string) interfaceListing {
+func (r *region) readNetwork(out *snapshot.Region, vpcs func() []string) []interfaceListing {
 	groups := async.Start(func() []snapshot.Group { return r.describeGroups() })
-	var own, neighbours interfaceListing
+	var own, neighbours []interfaceListing
 	async.All(
 		func() { out.Subnets = r.listSubnets() },
 		func() { out.Endpoints = r.listEndpoints() },
@@ -29,7 +29,7 @@ func (r *region) readNetwork(out *snapshot.Region, vpcs func() []string) interfa
 			}
 		},
 	)
-	return joinListings(own, neighbours)
+	return append(own, neighbours...)
 }
 
 func (r *region) listVPCs() []snapshot.VPC {
@@ -110,7 +110,7 @@ func convertACL(a ec2types.NetworkAcl) snapshot.ACL {
 			Range: parseRange(cmp.Or(e.CidrBlock, e.Ipv6CidrBlock)), Traffic: traffic(e.Protocol, from, to),
 		})
 	}
-	sortBy(out.Entries, func(e *snapshot.ACLEntry) int {
+	out.Entries = sortedBy(out.Entries, func(e *snapshot.ACLEntry) int {
 		if e.Egress {
 			return 2*e.Number + 1
 		}

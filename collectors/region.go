@@ -6,8 +6,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
-	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
 
 	"driftaudit/audit/snapshot"
@@ -78,13 +76,13 @@ func (r *region) collect() snapshot.Region {
 	details := async.Start(func() []clusterDetails { return async.Map(names(), r.readClusterDetails) })
 	managed := func() []snapshot.Cluster { return withDetails(clusters(), details()) }
 
-	var network interfaceListing
+	var listings []interfaceListing
 	async.All(
 		func() { out.VPCs, out.DefaultKey = vpcs(), defaultKey() },
 		func() { out.VPNs = async.Map(vpns(), r.withTargets) },
 		func() {
 			if len(names())+len(vpns()) > 0 || r.opts.Everything {
-				network = r.readNetwork(&out, inUse)
+				listings = r.readNetwork(&out, inUse)
 			}
 		},
 		func() {
@@ -100,7 +98,7 @@ func (r *region) collect() snapshot.Region {
 			}
 		},
 	)
-	network = joinListings(network, leaked())
+	network := joinListings(append(listings, leaked())...)
 	out.Interfaces = sortUnique(network.interfaces, func(i *snapshot.Interface) string { return i.ID })
 	r.completeGroups(&out, network.groupNames)
 	r.readDeclared(&out, stacks())
@@ -159,45 +157,3 @@ func sortFailures(failures snapshot.Failures) snapshot.Failures {
 	})
 	return slices.CompactFunc(failures, func(a, b snapshot.Failure) bool { return a.Call == b.Call && a.Resource == b.Resource })
 }
-
-// gather joins every page of a listing, or returns nothing and the error.
-func gather[T any](page func(token *string) (items []T, next *string, err error)) ([]T, error) {
-	var all []T
-	err := awsapi.Pages(func(token *string) (*string, error) {
-		items, next, err := page(token)
-		all = append(all, items...)
-		return next, err
-	})
-	if err != nil {
-		return nil, err
-	}
-	return all, nil
-}
-
-// list is gather with the failure recorded.
-func list[T any](r *region, call snapshot.Call, resource string, page func(token *string) ([]T, *string, error)) []T {
-	all, err := gather(page)
-	r.ok(call, resource, err)
-	return all
-}
-
-// byID runs a listing for batches of ids. A filter is used because it leaves
-// out an id that is gone, where a list of ids would fail the whole call.
-func byID[T any](name string, ids []string, listing func(ec2types.Filter) []T) []T {
-	const mostFilterValues = 200
-	return async.FlatMap(slices.Collect(slices.Chunk(ids, mostFilterValues)), func(batch []string) []T {
-		return listing(filter(name, batch...))
-	})
-}
-
-func filter(name string, values ...string) ec2types.Filter {
-	return ec2types.Filter{Name: &name, Values: values}
-}
-
-// The largest pages that AWS allows.
-var (
-	pageOf1000 = aws.Int32(1000)
-	pageOf500  = aws.Int32(500)
-	pageOf200  = aws.Int32(200)
-	pageOf100  = aws.Int32(100)
-)

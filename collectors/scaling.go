@@ -18,7 +18,7 @@ import (
 	"driftaudit/internal/sets"
 )
 
-var unreadOfScalingGroups = awsapi.NewElements(`AvailabilityZone AvailabilityZoneId AvailabilityZones EnabledMetrics
+var unreadOfScalingGroups = awsapi.Elements(`AvailabilityZone AvailabilityZoneId AvailabilityZones EnabledMetrics
 	HealthStatus ImageId InstanceType ProtectedFromScaleIn`)
 
 func (r *region) listScalingGroups() []snapshot.ScalingGroup {
@@ -51,7 +51,7 @@ func convertScalingGroup(g astypes.AutoScalingGroup) snapshot.ScalingGroup {
 		out.Members = append(out.Members, snapshot.Member{Instance: aws.ToString(i.InstanceId), State: string(i.LifecycleState),
 			Template: specRef(i.LaunchTemplate), LaunchConfiguration: aws.ToString(i.LaunchConfigurationName)})
 	}
-	sortBy(out.Members, func(m *snapshot.Member) string { return m.Instance })
+	out.Members = sortedBy(out.Members, func(m *snapshot.Member) string { return m.Instance })
 	return out
 }
 

@@ -117,10 +117,3 @@ func (c *run) identify() error {
 	c.caller = caller{arn: parsed.String(), partition: parsed.Partition, account: parsed.AccountID}
 	return nil
 }
-
-func firstOf(list []string) string {
-	if len(list) == 0 {
-		return ""
-	}
-	return list[0]
-}

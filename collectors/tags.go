@@ -9,7 +9,10 @@ import (
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 )
 
-const clusterTagPrefix = "kubernetes.io/cluster/"
+const (
+	clusterTagPrefix    = "kubernetes.io/cluster/"
+	autoscalerTagPrefix = "k8s.io/cluster-autoscaler/"
+)
 
 // tags are read here and not stored, since people keep secrets in them.
 type tags []ec2types.Tag
@@ -45,5 +48,5 @@ func (ts tags) cluster() string {
 		ts.get("aws:eks:cluster-name", "eks:cluster-name", "eks:eks-cluster-name", "karpenter.sh/managed-by",
 			"ebs.csi.aws.com/cluster-name", "alpha.eksctl.io/cluster-name", "eksctl.cluster.k8s.io/v1alpha1/cluster-name"),
 		firstOf(ts.suffixes(clusterTagPrefix, "owned")),
-		firstOf(ts.suffixes("k8s.io/cluster-autoscaler/", "owned")))
+		firstOf(ts.suffixes(autoscalerTagPrefix, "owned")))
 }

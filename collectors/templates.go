@@ -17,7 +17,7 @@ import (
 	"driftaudit/internal/sets"
 )
 
-var unreadOfTemplates = awsapi.NewElements(`userData tagSpecificationSet metadataOptions`)
+var unreadOfTemplates = awsapi.Elements(`userData tagSpecificationSet metadataOptions`)
 
 func templateRef(id, version *string) snapshot.TemplateRef {
 	if aws.ToString(id) == "" {

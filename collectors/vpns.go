@@ -55,6 +55,6 @@ func (r *region) withTargets(vpn snapshot.VPN) snapshot.VPN {
 			vpn.Groups = distinct(t.SecurityGroups) // The VPC's default group, applied at the first association.
 		}
 	}
-	sortBy(vpn.Targets, func(t *snapshot.VPNTarget) string { return t.Subnet + t.Status })
+	vpn.Targets = sortedBy(vpn.Targets, func(t *snapshot.VPNTarget) string { return t.Subnet + t.Status })
 	return vpn
 }

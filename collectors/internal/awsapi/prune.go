@@ -3,60 +3,84 @@ package awsapi
 import (
 	"bytes"
 	"context"
+	"slices"
 	"strings"
 )
 
-// Elements is a set of XML element names. None may occur inside itself.
-type Elements map[string]bool
-
-// NewElements makes a set of the names in a list separated by white space.
-func NewElements(names string) Elements {
-	set := Elements{}
-	for name := range strings.FieldsSeq(names) {
-		set[name] = true
-	}
-	return set
+// Unread is the parts of an XML reply that nothing reads.
+type Unread struct {
+	elements map[string]bool
+	tagHints [][]byte
 }
 
-type skipKey struct{}
+// Elements names, separated by white space, elements to leave out. None may occur inside itself.
+func Elements(names string) Unread {
+	u := Unread{elements: map[string]bool{}}
+	for name := range strings.FieldsSeq(names) {
+		u.elements[name] = true
+	}
+	return u
+}
 
-// Skipping makes calls under ctx cut these elements out of their replies
+// AndTagsWithout also leaves out each tag that has none of the hints in its key or value.
+func (u Unread) AndTagsWithout(hints ...string) Unread {
+	for _, hint := range hints {
+		u.tagHints = append(u.tagHints, []byte(hint))
+	}
+	return u
+}
+
+type unreadKey struct{}
+
+// Skipping makes calls under ctx cut what is unread out of their replies
 // before the SDK decodes them. Decoding XML is most of our CPU time, and
 // cutting it costs a small part of that.
-func Skipping(ctx context.Context, names Elements) context.Context {
-	return context.WithValue(ctx, skipKey{}, names)
+func Skipping(ctx context.Context, unread Unread) context.Context {
+	return context.WithValue(ctx, unreadKey{}, unread)
 }
 
-func skipped(ctx context.Context) Elements {
-	names, _ := ctx.Value(skipKey{}).(Elements)
-	return names
+func unreadOf(ctx context.Context) Unread {
+	unread, _ := ctx.Value(unreadKey{}).(Unread)
+	return unread
 }
 
-// prune removes the named elements in place. It relies on "<" being escaped
-// in text, so it leaves a document with comments or CDATA as it is.
-func prune(xml []byte, names Elements) []byte {
-	if len(names) == 0 || bytes.Contains(xml, []byte("<!")) {
+// prune overwrites xml, and returns a copy of what is left so that the rest
+// can be freed. It relies on "<" being escaped in text, so it leaves a
+// document with comments or CDATA as it is.
+func (u Unread) prune(xml []byte) []byte {
+	if len(u.elements) == 0 || bytes.Contains(xml, []byte("<!")) {
 		return xml
 	}
-	kept, rest := xml[:0], xml
-	var closing []byte
+	kept, rest, inTags := xml[:0], xml, false
 	for {
 		start := bytes.IndexByte(rest, '<')
 		length := bytes.IndexByte(rest[start+1:], '>')
 		if start < 0 || length < 0 {
-			return append(kept, rest...)
+			return slices.Concat(kept, rest)
 		}
-		name, end := rest[start+1:start+1+length], start+length+2
-		if len(bytes.TrimSpace(rest[:start])) == 0 && !bytes.HasPrefix(name, []byte("/")) {
-			rest, start, end = rest[start:], 0, end-start // Indentation is a token to the decoder too.
+		text, name, end := rest[:start], rest[start+1:start+1+length], start+length+2
+		if len(bytes.TrimSpace(text)) == 0 && !bytes.HasPrefix(name, []byte("/")) {
+			text = nil // Indentation is a token to the decoder too.
 		}
-		if names[string(name)] {
-			closing = append(append(append(closing[:0], "</"...), name...), '>')
-			if inner := bytes.Index(rest[end:], closing); inner >= 0 {
-				kept, rest = append(kept, rest[:start]...), rest[end+inner+len(closing):]
-				continue
-			}
+		inTags = string(name) == "tagSet" || inTags && string(name) != "/tagSet"
+		if size := u.sizeIfUnread(name, rest[end:], inTags); size > 0 {
+			kept, rest = append(kept, text...), rest[end+size:]
+		} else {
+			kept, rest = append(append(kept, text...), rest[start:end]...), rest[end:]
 		}
-		kept, rest = append(kept, rest[:end]...), rest[end:]
 	}
+}
+
+// sizeIfUnread returns how much of what follows an opening tag to cut, or 0 to keep the element.
+func (u Unread) sizeIfUnread(name, following []byte, inTags bool) int {
+	isTag := inTags && len(u.tagHints) > 0 && string(name) == "item"
+	if !isTag && !u.elements[string(name)] {
+		return 0
+	}
+	closing := append(append(append(make([]byte, 0, 64), "</"...), name...), '>')
+	inner, _, closed := bytes.Cut(following, closing)
+	if !closed || isTag && slices.ContainsFunc(u.tagHints, func(hint []byte) bool { return bytes.Contains(inner, hint) }) {
+		return 0
+	}
+	return len(inner) + len(closing)
 }

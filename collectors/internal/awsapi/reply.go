@@ -47,7 +47,7 @@ func (g *gate) install(stack *middleware.Stack) error {
 			if !looksLikeAWS(operation, body) {
 				return out, metadata, &badReply{"the reply is not AWS's, or is incomplete; is a proxy in the way?"}
 			}
-			body = prune(body, skipped(ctx))
+			body = unreadOf(ctx).prune(body)
 		}
 		response.Body = io.NopCloser(bytes.NewReader(body))
 		if len(body) >= largeReply {

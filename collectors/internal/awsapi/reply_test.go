@@ -36,13 +36,14 @@ func TestOnlyAWholeReplyToTheRightCallPasses(t *testing.T) {
 
 func TestPruneCutsOnlyWhatIsNamed(t *testing.T) {
 	for in, want := range map[string]string{
-		"<a><drop><b>1</b></drop><keep>2</keep></a>":   "<a><keep>2</keep></a>",
-		"<a>\n <drop/>\n <dropped> x </dropped>\n</a>": "<a><drop/><dropped> x </dropped>\n</a>",
-		"<a><name> </name><v>&lt;drop&gt;</v></a>":     "<a><name> </name><v>&lt;drop&gt;</v></a>",
-		"<a><![CDATA[<drop>]]><b/><drop></drop></a>":   "<a><![CDATA[<drop>]]><b/><drop></drop></a>",
-		"<a><drop>never closed":                        "<a><drop>never closed",
+		"<a><drop><b>1</b></drop><keep>2</keep></a>":                                    "<a><keep>2</keep></a>",
+		"<a>\n <drop/>\n <dropped> x </dropped>\n</a>":                                  "<a><drop/><dropped> x </dropped>\n</a>",
+		"<a><name> </name><v>&lt;drop&gt;</v></a>":                                      "<a><name> </name><v>&lt;drop&gt;</v></a>",
+		"<a><![CDATA[<drop>]]><b/><drop></drop></a>":                                    "<a><![CDATA[<drop>]]><b/><drop></drop></a>",
+		"<item><tagSet><item>a</item><item>wanted</item></tagSet><item>b</item></item>": "<item><tagSet><item>wanted</item></tagSet><item>b</item></item>",
+		"<a><drop>never closed":                                                         "<a><drop>never closed",
 	} {
-		if got := string(prune([]byte(in), NewElements("drop"))); got != want {
+		if got := string(Elements("drop").AndTagsWithout("wanted").prune([]byte(in))); got != want {
 			t.Errorf("%q: got %q, want %q", in, got, want)
 		}
 	}
@@ -84,7 +85,7 @@ func FuzzPruneKeepsEveryOtherValue(f *testing.F) {
 	f.Fuzz(func(t *testing.T, document []byte) {
 		want, plain := leaves(document)
 		plain = plain && strings.Count(string(document), "</drop") == strings.Count(string(document), "</drop>")
-		if got, _ := leaves(prune(slices.Clone(document), NewElements("drop"))); plain && !slices.Equal(got, want) {
+		if got, _ := leaves(Elements("drop").prune(slices.Clone(document))); plain && !slices.Equal(got, want) {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	})

@@ -1,0 +1,57 @@
+package collectors
+
+import (
+	"cmp"
+	"slices"
+
+	"driftaudit/internal/sets"
+)
+
+// AWS lists things in no stable order, so everything is sorted before it is stored.
+
+// distinct returns the non-empty strings, sorted and without repeats, or nil.
+func distinct(lists ...[]string) []string {
+	all := sets.Without(sets.Union(lists...), []string{""})
+	if len(all) == 0 {
+		return nil
+	}
+	return all
+}
+
+// sortedBy sorts pointers and then copies once, since the items are large.
+func sortedBy[T any, K cmp.Ordered](list []T, key func(*T) K) []T {
+	return valuesOf(orderOf(list, key))
+}
+
+// sortUnique is sortedBy without the repeats that paging through a changing list can give.
+func sortUnique[T any](list []T, id func(*T) string) []T {
+	return valuesOf(slices.CompactFunc(orderOf(list, id), func(a, b *T) bool { return id(a) == id(b) }))
+}
+
+func orderOf[T any, K cmp.Ordered](list []T, key func(*T) K) []*T {
+	order := pointersTo(list)
+	slices.SortStableFunc(order, func(a, b *T) int { return cmp.Compare(key(a), key(b)) })
+	return order
+}
+
+func pointersTo[T any](list []T) []*T {
+	pointers := make([]*T, len(list))
+	for i := range list {
+		pointers[i] = &list[i]
+	}
+	return pointers
+}
+
+func valuesOf[T any](pointers []*T) []T {
+	if len(pointers) == 0 {
+		return nil
+	}
+	return sets.Map(pointers, func(p *T) T { return *p })
+}
+
+func firstOf(list []string) string {
+	if len(list) == 0 {
+		return ""
+	}
+	return list[0]
+}
