@@ -76,6 +76,9 @@ func TestRoundTripsAndCallsStayWithinBudget(t *testing.T) {
 // the answer and lets the fake encode its replies.
 func benchmarkLive(b *testing.B, s scenario, latency time.Duration) {
 	trial := s.prepare(b)
+	if latency == 0 {
+		trial.collect.Rate = 1e6 // Only CPU is measured then, so pacing must not add waits.
+	}
 	trial.verify(b, trial.run(b))
 	calls := len(trial.aws.Calls())
 	trial.aws.Latency = latency
