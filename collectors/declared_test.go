@@ -107,7 +107,7 @@ func TestStatesInS3(t *testing.T) {
 		"s3://":               "state s3://: it names no bucket",
 	} {
 		got := sourcesOf(t, withBucket{emptyAccount(t), objects}, location)
-		if isError := strings.Count(want, " ") > 1; got != want && !(isError && strings.HasPrefix(got, want)) {
+		if isError := strings.Count(want, " ") > 1; !strings.HasPrefix(got, want) || !isError && got != want {
 			t.Errorf("%s: got %q, want %q", location, got, want)
 		}
 	}

@@ -70,6 +70,7 @@ func isKind(kind snapshot.Kind) func(*snapshot.Declaration) bool {
 // sortRules tells the rules that must exist from inline copies, and from those that merely may.
 func (g Group) sortRules() (required, copied, allowed []Rule) {
 	standalone := slices.ContainsFunc(g.Declarations, isKind(snapshot.KindRule))
+	isRequired := map[Rule]bool{}
 	for _, d := range slices.Concat(g.Declarations, g.Homeless) {
 		inline := d.Kind == snapshot.KindGroup && d.Tool == snapshot.Terraform
 		for _, declared := range d.Rules {
@@ -82,8 +83,8 @@ func (g Group) sortRules() (required, copied, allowed []Rule) {
 				copied = append(copied, rule)
 			case inline && g.Automatic(rule):
 				allowed = append(allowed, rule)
-			default:
-				required = append(required, rule)
+			case !isRequired[rule.meaning()]:
+				required, isRequired[rule.meaning()] = append(required, rule), true
 			}
 		}
 	}

@@ -109,9 +109,10 @@ func (d *draft) property(path ...string) value { return d.scope.property(d.logic
 // giveUp leaves only what the list of resources tells.
 func (d *draft) giveUp(resource Resource, reason string) {
 	d.Unresolved = reason
-	if d.Kind == snapshot.KindRule {
+	switch d.Kind {
+	case snapshot.KindRule:
 		d.ID, d.Rules = "", []snapshot.DeclaredRule{{Egress: resource.Type == egressRule}}
-	} else if d.Kind == snapshot.KindGroup {
+	case snapshot.KindGroup:
 		d.Rules = []snapshot.DeclaredRule{{}, {Egress: true}}
 	}
 }

@@ -66,8 +66,9 @@ func (p *parser) rawResource() error {
 	if errors.Is(err, errShape) {
 		waiting, err = []rawInstance{{flaw: "it is not an object"}}, nil
 	}
-	for _, raw := range waiting {
-		add(raw)
+	for i := range waiting {
+		add(waiting[i])
+		waiting[i] = rawInstance{} // Its attributes are several times the size of what is kept.
 	}
 	for _, added := range p.entries[first:] {
 		added.Address = strings.TrimPrefix(module+"."+added.Address, ".")

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"regexp"
 	"strings"
+	"unique"
 
 	"driftaudit/audit/snapshot"
 )
@@ -44,7 +45,7 @@ func (a *attributes) location() (account, region string) {
 
 func matching(pattern *regexp.Regexp, text string) string {
 	if pattern.MatchString(text) {
-		return text
+		return unique.Make(text).Value() // A part of an ARN would keep the whole in memory.
 	}
 	return ""
 }
