@@ -86,11 +86,14 @@ func (a *audit) index(account *snapshot.Account, region *snapshot.Region) {
 	a.guard(account.ID, region.Name, a.checkNames(), func() { a.regions = append(a.regions, estate.New(a.snapshot, account, region)) })
 }
 
+// auditCall stands for the audit itself, in the gap that a panic leaves.
+const auditCall snapshot.Call = "driftaudit:audit"
+
 // guard turns a panic into a gap, so that one bug costs one answer and not the report.
 func (a *audit) guard(account, region string, checks []string, step func()) {
 	defer func() {
 		if bug := recover(); bug != nil {
-			a.gaps.add(account, region, &snapshot.Failure{Call: "driftaudit:audit", Reason: fmt.Sprintf("a bug in driftaudit stopped the check: %v", bug)}, checks, nil)
+			a.gaps.add(account, region, &snapshot.Failure{Call: auditCall, Reason: fmt.Sprintf("a bug in driftaudit stopped the check: %v", bug)}, checks, nil)
 		}
 	}()
 	step()

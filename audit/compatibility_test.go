@@ -1,0 +1,105 @@
+package audit
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"driftaudit/audit/snapshot"
+	"driftaudit/internal/infile"
+	"driftaudit/internal/sets"
+)
+
+// The files in testdata are frozen: users hold such snapshots, and tickets and
+// baselines hold such ids. A new format version gets files of its own.
+
+func frozenSnapshot(tb testing.TB) (*snapshot.Snapshot, []byte) {
+	tb.Helper()
+	var text []byte
+	s, err := infile.Load("snapshot", "testdata/snapshot-v1.json.gz", infile.GiB, func(data []byte) (*snapshot.Snapshot, error) {
+		text = data
+		return snapshot.Decode(data)
+	})
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return s, text
+}
+
+func TestAVersion1SnapshotOpensWhole(t *testing.T) {
+	s, frozen := frozenSnapshot(t)
+	var rewritten bytes.Buffer
+	var before, after any
+	if err := snapshot.Encode(&rewritten, s); err != nil || json.Unmarshal(frozen, &before) != nil || json.Unmarshal(rewritten.Bytes(), &after) != nil {
+		t.Fatalf("it cannot be written again: %v", err)
+	}
+	if diff := cmp.Diff(before, after); diff != "" {
+		t.Errorf("-frozen +read:\n%s", diff)
+	}
+}
+
+func TestFindingIDsNeverChange(t *testing.T) {
+	s, _ := frozenSnapshot(t)
+	r, err := Run(s, Options{Expect: []ExpectedPath{{"prod/web", "prod", snapshot.NewTraffic("udp", 9, 9)}}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	found := sets.Map(r.Findings, func(f Finding) string { return fmt.Sprint(f.ID, " ", f.Check, " ", f.Account, " ", f.Resource.ID) })
+	frozen, err := os.ReadFile("testdata/ids-v1.txt")
+	if err != nil || len(frozen) == 0 {
+		t.Fatalf("no frozen ids: %v", err)
+	}
+	for line := range strings.Lines(string(frozen)) {
+		if !slices.Contains(found, strings.TrimSpace(line)) {
+			t.Errorf("no longer found: %s", line)
+		}
+	}
+}
+
+func TestWhatIsNotASnapshotIsRefusedWithItsCause(t *testing.T) {
+	const head = `{"snapshot_version": 1, "captured_at": "2027-01-31T03:00:00Z",` + "\n"
+	for text, want := range map[string]string{
+		`{"schema_version": 1}`:                                                        "not a snapshot",
+		`{"snapshot_version": 2, "accounts": "moved"}`:                                 "upgrade",
+		head + `"accounts": []}`:                                                       "nothing to audit",
+		head + `"accounts": [{"id": "1"}]}`:                                            "nothing to audit",
+		"{\n\"captured_at\": \"31/01/2027\"}":                                          `line 2: "31/01/2027" is not a time`,
+		head + `"accounts": [{"regions": [{"subnets": [{"ranges": ["10.0.0.0"]}]}]}]}`: `line 2: "10.0.0.0" is not an address or range`,
+	} {
+		if _, err := snapshot.Decode([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", text, err, want)
+		}
+	}
+}
+
+func FuzzAnySnapshotThatOpensCanBeAudited(f *testing.F) {
+	s, _ := frozenSnapshot(f)
+	for _, account := range s.Accounts {
+		one := *s
+		one.Accounts = []snapshot.Account{account}
+		one.Declared.Resources = sets.Filter(s.Declared.Resources, func(d snapshot.Declaration) bool { return d.Account == account.ID })
+		text, _ := json.Marshal(&one)
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text []byte) {
+		s, err := snapshot.Decode(text)
+		if err != nil {
+			return
+		}
+		r, err := Run(s, Options{})
+		if err == nil && slices.ContainsFunc(r.NotChecked, func(g Gap) bool { return g.Call == string(auditCall) }) {
+			t.Errorf("a check panicked: %+v", r.NotChecked)
+		}
+		Diff(s, s)
+		for _, name := range []string{"prod", "prod/web", "default"} {
+			_, _ = Explain(s, name)
+			_, _ = Reach(s, name, "prod", https)
+		}
+	})
+}
