@@ -159,6 +159,9 @@ func (a *audit) report() *Report {
 	})
 	for _, region := range a.regions {
 		a.count(&r.Examined, region)
+		for _, c := range sets.Filter(region.Clusters, func(c *estate.Cluster) bool { return !c.Running() && a.wantsCluster(c.Name) }) {
+			r.Notes = append(r.Notes, fmt.Sprintf("Cluster %s in %s %s is %s, so its network was not judged.", c.Name, region.Account.ID, region.Name, c.Status))
+		}
 	}
 	return r
 }

@@ -40,6 +40,11 @@ func (p *pass) setGroups(eni string, groups []string) string {
 	return p.aws(append([]string{"ec2", "modify-network-interface-attribute", "--network-interface-id", eni, "--groups"}, groups...)...)
 }
 
+func applyVPNGroups(r *estate.Region, v *snapshot.VPN, groups []string) string {
+	return awsCommand(r, append([]string{"ec2", "apply-security-groups-to-client-vpn-target-network",
+		"--client-vpn-endpoint-id", v.ID, "--vpc-id", v.VPC, "--security-group-ids"}, groups...)...)
+}
+
 // replaceNodes returns the command that replaces a self-managed group's nodes, or "".
 func (p *pass) replaceNodes(g *estate.NodeGroup) string {
 	if g.Kind != estate.SelfManaged {

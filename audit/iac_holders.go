@@ -117,10 +117,7 @@ func (p *pass) vpnHolder(id string) *holder {
 		return nil
 	}
 	v := &p.Region.Region.VPNs[i]
-	restore := func(groups []string) string {
-		return p.aws(append([]string{"ec2", "apply-security-groups-to-client-vpn-target-network",
-			"--client-vpn-endpoint-id", id, "--vpc-id", v.VPC, "--security-group-ids"}, groups...)...)
-	}
+	restore := func(groups []string) string { return applyVPNGroups(p.Region, v, groups) }
 	return &holder{resource: vpnResource(v), vpc: v.VPC, groups: v.Groups, point: id, restore: restore,
 		events: []string{"ModifyClientVpnEndpoint", "ApplySecurityGroupsToClientVpnTargetNetwork"}}
 }

@@ -108,6 +108,10 @@ func evaluate(e ends, traffic snapshot.Traffic) *evaluation {
 			Reason: "the ends are in different VPCs, and peering and routes are not evaluated"}
 		v.Notes = append(v.Notes, "No rule blocks it, but "+v.doubt.Reason+".")
 	}
+	if vpn := e.from.VPN; worst == netpath.Blocked && vpn != nil && r.Lags(vpn) {
+		// A rule for the groups that it is about to lose would not last.
+		v.Commands = []string{applyVPNGroups(r, vpn.VPN, vpn.Groups)}
+	}
 	v.Answer, v.Commands, v.groups = Answer(worst.String()), withoutRepeats(v.Commands), estate.GroupsOf(slices.Concat(sources, targets))
 	order := []Answer{Blocked, Unknown, Open}
 	slices.SortStableFunc(v.Routes, func(a, b Route) int { return slices.Index(order, a.Answer) - slices.Index(order, b.Answer) })
@@ -147,7 +151,7 @@ func remarks(e ends) []string {
 		case t.NodeGroup != nil && len(t.NodeGroup.Nodes) == 0:
 			notes = append(notes, fmt.Sprintf("%s has no running nodes, so it is judged by its template.", t.ID))
 		case t.VPN != nil && t.Region.Lags(t.VPN):
-			notes = append(notes, fmt.Sprintf("The VPN declares %s, but this is judged by what its interfaces carry: see vpn-sg-drift.", labels(t.Region, t.VPN.Groups)))
+			notes = append(notes, fmt.Sprintf("The VPN declares %s, but this is judged by what its interfaces carry. Apply its groups, then ask again.", labels(t.Region, t.VPN.Groups)))
 		case t.Cluster != nil:
 			notes = append(notes, fmt.Sprintf("%s stands for its control plane. For its pods, name a node group, as %s/NAME.", t.ID, t.ID))
 		}

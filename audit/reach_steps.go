@@ -51,12 +51,15 @@ func (v *evaluation) groupStep(direction string, side netpath.Side, own, peer ne
 	case side.Answer == netpath.Unknown:
 		v.doubt, step.Reason = cmp.Or(v.doubt, side.Doubt), describeDoubt(side.Doubt)
 	default:
-		others := sets.Map(peer.Groups, func(id string) string { return label(r, id) })
+		labelsOf := func(h netpath.Host) []string {
+			return sets.Map(h.Groups, func(id string) string { return label(r, id) })
+		}
+		others := labelsOf(peer)
 		if rule, ok := ruleFor(netpath.Host{Ranges: peer.Ranges}, flow); ok {
 			others = append(others, either(rule.Range.IsSingleIP(), rule.Range.Addr().String(), "its subnet"))
 		}
 		other := cmp.Or(strings.Join(others, " or "), "it")
-		step.By, step.Reason = own.Groups[0], fmt.Sprintf("no rule of %s allows %s %s %s", labels(r, own.Groups), flow.Traffic, preposition, other)
+		step.By, step.Reason = own.Groups[0], fmt.Sprintf("no rule of %s allows %s %s %s", strings.Join(labelsOf(own), " or "), flow.Traffic, preposition, other)
 	}
 	return step
 }

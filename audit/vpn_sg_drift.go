@@ -69,10 +69,7 @@ func checkVPNGroups(p *pass, v *estate.VPN) {
 	if len(v.Rivals) > 0 {
 		f.Evidence = append(f.Evidence, fmt.Sprintf("Their subnets also serve %s, whose groups they do not match either. AWS does not say whose an interface is.", list(v.Rivals)))
 	}
-	f.Fix = Fix{Summary: "Apply the groups to the target network, which takes effect promptly.", Commands: []string{
-		p.aws(append([]string{"ec2", "apply-security-groups-to-client-vpn-target-network", "--client-vpn-endpoint-id", v.ID,
-			"--vpc-id", v.VPC, "--security-group-ids"}, v.Groups...)...),
-	}}
+	f.Fix = Fix{Summary: "Apply the groups to the target network, which takes effect promptly.", Commands: []string{applyVPNGroups(p.Region, v.VPN, v.Groups)}}
 	p.report(f)
 }
 

@@ -123,6 +123,10 @@ func (c *run) addMember(member orgtypes.Account, own *account) {
 		c.accounts = append(c.accounts, a)
 	}
 	a.name = aws.ToString(member.Name)
+	if c.wantsAccount(id) {
+		// Signing in overlaps with listing the rest of the organization.
+		async.Start(func() bool { return a.refusal() == nil && a.regions().failure == nil })
+	}
 }
 
 func (a *account) signIn() *snapshot.Failure {

@@ -79,8 +79,10 @@ type run struct {
 	caller   caller
 	home     string // The region for calls to global services.
 	accounts []*account
-	// regionSlots bounds the regions under way, and with them the requests held in memory.
-	regionSlots *semaphore.Weighted
+	// The slots bound the regions under way, and with them the requests held in
+	// memory. The home region is the likeliest to need a long chain of calls,
+	// so it does not queue behind the empty ones.
+	regionSlots, homeSlots *semaphore.Weighted
 	states      states
 
 	mu          sync.Mutex
@@ -95,7 +97,8 @@ func Collect(ctx context.Context, opts Options) (*snapshot.Snapshot, error) {
 	opts.Concurrency, opts.Rate = cmp.Or(opts.Concurrency, DefaultConcurrency), cmp.Or(opts.Rate, DefaultRate)
 	opts.Regions, opts.Clusters = distinct(opts.Regions), distinct(opts.Clusters)
 	opts.Everything = opts.Everything || opts.CloudFormation || len(opts.TFState) > 0
-	c := &run{ctx: ctx, opts: opts, regionSlots: semaphore.NewWeighted(int64(max(opts.Concurrency/2, 1)))}
+	slots := int64(max(opts.Concurrency/callsOfAnEmptyRegion, 1))
+	c := &run{ctx: ctx, opts: opts, regionSlots: semaphore.NewWeighted(slots), homeSlots: semaphore.NewWeighted(slots/4 + 1)}
 	s := &snapshot.Snapshot{CapturedAt: time.Now().UTC().Truncate(time.Second), Clusters: opts.Clusters, Everything: opts.Everything}
 	if err := c.states.addLocal(opts.TFState, opts.Stdin); err != nil {
 		return nil, err

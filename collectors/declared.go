@@ -107,7 +107,7 @@ func (r *region) addDeclaredKeys(out *snapshot.Region, declared []*snapshot.Decl
 			out.Keys = append(out.Keys, key)
 		}
 	}
-	sortBy(out.Keys, func(k *snapshot.Key) string { return k.ARN })
+	out.Keys = sortedBy(out.Keys, func(k *snapshot.Key) string { return k.ARN })
 	async.Each(pointersTo(out.Keys), func(key *snapshot.Key) {
 		wanted := distinct(sets.Map(key.Refs, func(ref string) []string { return grantees[ref] })...)
 		if client, _ := r.ownerOf(key); client != nil && hasPolicy(key) && len(sets.Without(wanted, key.Grantees)) > 0 {

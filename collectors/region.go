@@ -15,6 +15,8 @@ import (
 	"driftaudit/internal/sets"
 )
 
+const callsOfAnEmptyRegion = 4
+
 // region is one region of one account under collection.
 type region struct {
 	*account
@@ -39,9 +41,13 @@ func (a *account) newRegion(name string) *region {
 
 func (a *account) collectRegion(name string) (out snapshot.Region) {
 	defer a.progress(1, 0)
+	slots := a.regionSlots
+	if name == a.home {
+		slots = a.homeSlots
+	}
 	// If ctx has ended, go on without a slot: each call then fails at once and is recorded.
-	if a.regionSlots.Acquire(a.ctx, 1) == nil {
-		defer a.regionSlots.Release(1)
+	if slots.Acquire(a.ctx, 1) == nil {
+		defer slots.Release(1)
 	}
 	defer func() {
 		if bug := recover(); bug != nil {
