@@ -23,15 +23,19 @@ installed. Its --service-target-eni-security-group-tags option can make two tagg
 
 func checkClusterTags(p *pass, g *estate.NodeGroup) {
 	cluster := g.Cluster.Name
+	controller := slices.IndexFunc(p.Groups, func(group snapshot.Group) bool { return group.BalancerOf == cluster })
 	var conflicting []*snapshot.Interface
 	var tagged []string
 	for _, node := range g.Nodes {
 		for _, eni := range append([]*snapshot.Interface{node.Primary}, node.Pods...) {
-			if found, conflict := taggedGroups(p, g, eni); conflict {
-				if len(conflicting) == 0 {
+			switch found, doubt := taggedGroups(p, cluster, eni); {
+			case len(eni.Groups) < 2:
+			case doubt != nil && controller >= 0:
+				p.unknown(doubt, g.ID())
+			case doubt == nil && len(found) != 1:
+				if conflicting = append(conflicting, eni); len(conflicting) == 1 {
 					tagged = found
 				}
-				conflicting = append(conflicting, eni)
 			}
 		}
 	}
@@ -48,8 +52,8 @@ func checkClusterTags(p *pass, g *estate.NodeGroup) {
 		Verify: p.aws(slices.Concat([]string{"ec2", "describe-security-groups", "--group-ids"}, carried,
 			[]string{"--filters", "Name=tag-key,Values=" + tag, "--query", "SecurityGroups[].GroupId"})...),
 	}
-	if i := slices.IndexFunc(p.Groups, func(group snapshot.Group) bool { return group.BalancerOf == cluster }); i >= 0 {
-		f.Severity, f.Evidence = Medium, []string{fmt.Sprintf("The controller is installed: it made %s.", p.label(p.Groups[i].ID))}
+	if controller >= 0 {
+		f.Severity, f.Evidence = Medium, []string{fmt.Sprintf("The controller is installed: it made %s.", p.label(p.Groups[controller].ID))}
 	}
 	if len(tagged) == 0 {
 		f.Fix = Fix{Summary: "Tag the group that should get the controller's rules.",
@@ -64,18 +68,14 @@ func checkClusterTags(p *pass, g *estate.NodeGroup) {
 	p.reportOn(g, f)
 }
 
-func taggedGroups(p *pass, g *estate.NodeGroup, eni *snapshot.Interface) (tagged []string, conflict bool) {
-	if len(eni.Groups) < 2 {
-		return nil, false
-	}
+func taggedGroups(p *pass, cluster string, eni *snapshot.Interface) (tagged []string, doubt *snapshot.Failure) {
 	for _, id := range eni.Groups {
 		switch group := p.Net.Group(id); {
 		case group == nil || group.Unlisted:
-			p.unknown(p.Net.Unlisted(id), g.ID())
-			return nil, false
-		case slices.Contains(group.ClusterTags, g.Cluster.Name):
+			return nil, p.Net.Unlisted(id)
+		case slices.Contains(group.ClusterTags, cluster):
 			tagged = append(tagged, id)
 		}
 	}
-	return tagged, len(tagged) != 1
+	return tagged, nil
 }

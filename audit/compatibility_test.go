@@ -69,8 +69,8 @@ func TestWhatIsNotASnapshotIsRefusedWithItsCause(t *testing.T) {
 		`{"snapshot_version": 2, "accounts": "moved"}`:                                 "upgrade",
 		head + `"accounts": []}`:                                                       "nothing to audit",
 		head + `"accounts": [{"id": "1"}]}`:                                            "nothing to audit",
-		"{\n\"captured_at\": \"31/01/2027\"}":                                          `line 2: "31/01/2027" is not a time`,
-		head + `"accounts": [{"regions": [{"subnets": [{"ranges": ["10.0.0.0"]}]}]}]}`: `line 2: "10.0.0.0" is not an address or range`,
+		"{\n\"captured_at\": \"31/01/2027\"}":                                          `line 2, column 16: "31/01/2027" is not a time`,
+		head + `"accounts": [{"regions": [{"subnets": [{"ranges": ["10.0.0.0"]}]}]}]}`: `"10.0.0.0" is not an address or range`,
 	} {
 		if _, err := snapshot.Decode([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", text, err, want)

@@ -83,7 +83,7 @@ type run struct {
 	// memory. The home region is the likeliest to need a long chain of calls,
 	// so it does not queue behind the empty ones.
 	regionSlots, homeSlots *semaphore.Weighted
-	states      states
+	states                 states
 
 	mu          sync.Mutex
 	notes       []string

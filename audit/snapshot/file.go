@@ -13,12 +13,11 @@ import (
 // formatVersion changes only when an older release would misread a new file.
 const formatVersion = 1
 
-// Encode writes s as JSON. Equal snapshots give equal bytes.
+// Encode writes s as JSON, without indentation, which would slow reading. Equal snapshots give equal bytes.
 func Encode(w io.Writer, s *Snapshot) error {
 	versioned := *s
 	versioned.Version = formatVersion
 	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", " ")
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(&versioned)
 }
@@ -61,5 +60,6 @@ func withLine(err error, data []byte) error {
 	if strings.HasPrefix(match[0], "parsing time") {
 		kind = "a time such as 2027-01-31T03:00:00Z"
 	}
-	return fmt.Errorf("line %d: %.60s is not %s", bytes.Count(before, []byte("\n"))+1, match[1], kind)
+	line, column := bytes.Count(before, []byte("\n"))+1, len(before)-bytes.LastIndexByte(before, '\n')
+	return fmt.Errorf("line %d, column %d: %.60s is not %s", line, column, match[1], kind)
 }

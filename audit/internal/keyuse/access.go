@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"driftaudit/audit/internal/keyaccess"
 	"driftaudit/audit/snapshot"
@@ -109,47 +108,6 @@ func (s *Survey) inOrder(need Need) bool {
 	return Unusable(key) == "" && len(need.Roles) > 0 && !slices.ContainsFunc(need.Actions, func(action string) bool {
 		return s.decideForLauncher(key, need, need.Roles[0], action).Answer != keyaccess.Allowed
 	})
-}
-
-// Unusable says why EBS cannot use a key, whoever asks, or returns "".
-func Unusable(key *snapshot.Key) string {
-	switch {
-	case key.State == snapshot.KeyMissing:
-		return "does not exist"
-	case key.State == "PendingDeletion" && !key.DeletesAt.IsZero():
-		return "is pending deletion, on " + key.DeletesAt.Format(time.DateOnly)
-	case key.State == "Disabled":
-		return "is disabled"
-	case key.State != "" && key.State != "Enabled" && key.State != "Updating":
-		return "is in state " + key.State
-	case key.Spec != "" && key.Spec != "SYMMETRIC_DEFAULT":
-		return "is not a symmetric encryption key but " + key.Spec
-	}
-	return ""
-}
-
-// Undescribed says why a key's state is unknown, or returns nil.
-func (s *Survey) Undescribed(key *snapshot.Key) *snapshot.Failure {
-	r := s.region
-	switch failure := r.Failures.Of(calls.DescribeKey, key.ARN); {
-	case key.State != "":
-		return nil
-	case failure != nil:
-		return failure
-	case key.Region() != r.Name && key.Region() != "":
-		return &snapshot.Failure{Call: calls.DescribeKey, Resource: key.ARN, Reason: "the key is in another region, where EBS probably cannot use it"}
-	case key.Account() != r.Account.ID && key.Account() != "":
-		return foreignKey(key)
-	}
-	return &snapshot.Failure{Call: calls.DescribeKey, Resource: key.ARN, Reason: "the key was not read"}
-}
-
-func foreignKey(key *snapshot.Key) *snapshot.Failure {
-	return &snapshot.Failure{Call: calls.GetKeyPolicy, Resource: key.ARN, Reason: fmt.Sprintf(
-		"the key belongs to account %s, and only that account can read its policy; audit both with --role-arn or --org. "+
-			"Its policy must allow this account kms:CreateGrant, kms:GenerateDataKeyWithoutPlaintext, kms:ReEncrypt* and kms:Decrypt. "+
-			"On this side, a service-linked role needs a grant (aws kms create-grant), and any other role an IAM policy for the same actions",
-		key.Account())}
 }
 
 type question struct{ key, role, sessionPolicy, action string }

@@ -1,0 +1,46 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/urfave/cli/v2"
+
+	"driftaudit/audit/snapshot"
+	"driftaudit/collectors"
+	"driftaudit/internal/infile"
+	"driftaudit/internal/sets"
+)
+
+func loadSnapshot(path string) (*snapshot.Snapshot, error) {
+	return infile.Load("snapshot", path, infile.GiB, snapshot.Decode)
+}
+
+// replay loads a snapshot, and narrows it to the accounts and regions asked for.
+func replay(c *cli.Context, path string, opts collectors.Options) (*snapshot.Snapshot, error) {
+	s, err := loadSnapshot(path)
+	if err != nil {
+		return nil, err
+	}
+	if opts.Who != nil && !s.Traced {
+		warn(c, "--who has no effect: snapshot %s was taken without it", path)
+	}
+	s.Accounts = sets.Filter(s.Accounts, func(a snapshot.Account) bool {
+		return !slices.Contains(opts.ExcludeAccounts, a.ID) && (len(opts.Accounts) == 0 || slices.Contains(opts.Accounts, a.ID))
+	})
+	var held []string
+	for i := range s.Accounts {
+		account := &s.Accounts[i]
+		account.Regions = sets.Filter(account.Regions, func(r snapshot.Region) bool {
+			return len(opts.Regions) == 0 || opts.AllRegions || slices.Contains(opts.Regions, r.Name)
+		})
+		held = slices.Concat(held, []string{account.ID}, sets.Map(account.Regions, func(r snapshot.Region) string { return r.Name }))
+	}
+	if lacking := sets.Without(slices.Concat(opts.Accounts, opts.Regions), held); len(lacking) > 0 {
+		return nil, fmt.Errorf("snapshot %s does not hold %s", path, lacking[0])
+	}
+	if len(held) == 0 {
+		return nil, fmt.Errorf("snapshot %s holds no account that is not excluded", path)
+	}
+	return s, collectors.Redeclare(s, opts)
+}
