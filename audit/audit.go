@@ -37,9 +37,10 @@ type audit struct {
 	checks   []*Check
 	code     map[*estate.Region]*declared.Code
 
-	findings []Finding
-	gaps     gapList
-	traces   []snapshot.Trace
+	findings  []Finding
+	gaps      gapList
+	postponed []Postponed
+	traces    []snapshot.Trace
 }
 
 // Run audits a snapshot. It fails only if a cluster that opts names is known not to exist.
@@ -146,7 +147,7 @@ func (a *audit) report() *Report {
 	r := &Report{
 		SchemaVersion: SchemaVersion,
 		Run:           RunInfo{Version: a.opts.Version, Time: s.CapturedAt, Identity: s.Caller, Partition: s.Partition},
-		Scope: Scope{Clusters: a.opts.Clusters, Checks: a.checkNames(),
+		Scope: Scope{Clusters: a.opts.Clusters, Checks: a.checkNames(), Postponed: a.postponed,
 			Inputs: sets.Union(s.Declared.Sources, sets.Map(a.opts.Expect, ExpectedPath.input))},
 		Findings:   slices.CompactFunc(append([]Finding{}, a.findings...), func(x, y Finding) bool { return x.ID == y.ID }),
 		NotChecked: a.gaps.sorted(),

@@ -22,6 +22,7 @@ quiet while the cluster is updating.`,
 func checkControlPlane(p *pass, c *estate.Cluster) {
 	switch {
 	case c.Status == "UPDATING":
+		p.postpone(c.Name)
 		return
 	case c.Group == "":
 		p.unknown(c.NoGroup(), c.Name)

@@ -23,10 +23,13 @@ refresh, and about members of a warm pool.`,
 }
 
 func checkRollout(p *pass, g *estate.NodeGroup) {
-	if g.IsPool() || g.Updating() {
+	switch doubt := cmp.Or(g.Doubt, p.Unlaunched(g)); {
+	case g.IsPool():
 		return
-	}
-	if doubt := cmp.Or(g.Doubt, p.Unlaunched(g)); doubt != nil {
+	case g.Updating():
+		p.postpone(g.ID())
+		return
+	case doubt != nil:
 		p.unknown(doubt, g.ID())
 		return
 	}

@@ -80,6 +80,11 @@ func (p *pass) unknown(failure *snapshot.Failure, resources ...string) {
 	}
 }
 
+// postpone records that a resource is being changed, and so is not judged.
+func (p *pass) postpone(resource string) {
+	p.audit.postponed = append(p.audit.postponed, Postponed{p.Account.ID, p.Name, p.check.Name, resource})
+}
+
 // report files a finding. cause tells it apart from others of this check on
 // the same resource, and goes into its id: it must never change its spelling.
 func (p *pass) report(f Finding, cause ...string) { p.reportAs(f.Resource.ID, f, cause...) }

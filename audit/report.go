@@ -52,6 +52,17 @@ type Scope struct {
 	Checks []string `json:"checks"`
 	// Inputs are the state files, "cloudformation", and the expected paths.
 	Inputs []string `json:"inputs"`
+	// Postponed is what was left unjudged because AWS is changing it right now.
+	Postponed []Postponed `json:"postponed,omitempty"`
+}
+
+// Postponed is a check that waits for a resource to settle. It is no gap, but
+// a finding that is absent for this reason is not known to be gone.
+type Postponed struct {
+	Account  string `json:"account"`
+	Region   string `json:"region"`
+	Check    string `json:"check"`
+	Resource string `json:"resource"`
 }
 
 // AccountScope is an account and the regions audited in it.
@@ -106,7 +117,7 @@ type Suppressed struct {
 // Covers reports whether this run would have found f, a finding of some other
 // run, had it been there. Only then does its absence mean that it is gone.
 func (r *Report) Covers(f *Finding) bool {
-	if !r.Scope.includes(f) {
+	if !r.Scope.includes(f) || slices.Contains(r.Scope.Postponed, Postponed{f.Account, f.Region, f.Check, f.Resource.ID}) {
 		return false
 	}
 	for i := range r.NotChecked {

@@ -56,6 +56,9 @@ func checkVPNGroups(p *pass, v *estate.VPN) {
 		}
 	}
 	if !d.found() {
+		if p.Lags(v) {
+			p.postpone(v.ID) // AWS has just replaced the interfaces that differ.
+		}
 		return
 	}
 	f := d.finding()
