@@ -16,7 +16,7 @@ import (
 var vpnPathBlocked = &Check{
 	Name:     "vpn-path-blocked",
 	Resource: "Client VPN endpoint",
-	Severity: "medium; low for a private cluster that merely refuses the VPN, or a rule wider than the client range",
+	Severity: "medium; low for a private cluster that merely refuses the VPN, or a rule for a whole private block",
 	Summary:  "A rule admits a VPN's client range, which targets never see",
 	Doc: `Client VPN translates IPv4 client addresses to those of its own interfaces, so a rule for the client range has no
 effect. It is reported when its group is in use and nothing else admits the VPN. A cluster with only a private endpoint
@@ -36,7 +36,7 @@ that refuses a VPN in its VPC on 443 is noted too.`,
 func checkClientRangeRules(p *pass, v *estate.VPN, sources []netpath.Host) (reported []string) {
 	for i := range p.Groups {
 		group := &p.Groups[i]
-		rules := sets.Filter(group.Ingress, func(rule snapshot.Rule) bool { return admitsClientRange(p, v, rule) })
+		rules := sets.Filter(group.Ingress, func(rule snapshot.Rule) bool { return len(clientRanges(p, v, rule)) > 0 })
 		if group.VPC != v.VPC || len(rules) == 0 {
 			continue
 		}
@@ -44,11 +44,8 @@ func checkClientRangeRules(p *pass, v *estate.VPN, sources []netpath.Host) (repo
 		if rules = p.refusedAmong(rules, carriers, sources, v.ID); len(rules) == 0 {
 			continue
 		}
-		severity := Low // A wider range may be there for some other network.
-		if slices.ContainsFunc(rules, func(rule snapshot.Rule) bool {
-			ranges, _ := p.Net.Ranges(rule)
-			return slices.ContainsFunc(ranges, func(r netip.Prefix) bool { return netpath.Contains(v.ClientRange, r) })
-		}) {
+		severity := Low
+		if slices.ContainsFunc(rules, func(rule snapshot.Rule) bool { return slices.ContainsFunc(clientRanges(p, v, rule), isSpecific) }) {
 			severity = Medium
 		}
 		_, who := p.change(snapshot.Trace{Events: ruleAdditions, Resources: []string{group.ID}, Peer: rules[0].Peer()})
@@ -67,9 +64,17 @@ func checkClientRangeRules(p *pass, v *estate.VPN, sources []netpath.Host) (repo
 	return reported
 }
 
-func admitsClientRange(p *pass, v *estate.VPN, rule snapshot.Rule) bool {
+// clientRanges returns those of a rule's ranges that hold VPN clients. IPv6 is not translated.
+func clientRanges(p *pass, v *estate.VPN, rule snapshot.Rule) []netip.Prefix {
 	ranges, _ := p.Net.Ranges(rule)
-	return v.ClientRange.Addr().Is4() && slices.ContainsFunc(ranges, v.ClientRange.Overlaps)
+	return sets.Filter(ranges, func(r netip.Prefix) bool { return r.Addr().Is4() && r.Overlaps(v.ClientRange) })
+}
+
+// isSpecific is false for a whole private block, which is as likely there for some other network.
+func isSpecific(r netip.Prefix) bool {
+	return !slices.ContainsFunc([]string{"10.0.0.0/8", "100.64.0.0/10", "172.16.0.0/12", "192.168.0.0/16"}, func(block string) bool {
+		return netpath.Contains(r, netip.MustParsePrefix(block))
+	})
 }
 
 func checkPrivateClusters(p *pass, v *estate.VPN, sources []netpath.Host, reported []string) {

@@ -29,11 +29,6 @@ func (c *Cluster) PlaneGroups() []string {
 	return sets.Without(sets.Union([]string{c.Group}, c.AdditionalGroups), []string{""})
 }
 
-// NodeHosts returns the primary interfaces of every node group.
-func (c *Cluster) NodeHosts() []netpath.Host {
-	return slices.Concat(sets.Map(c.NodeGroups, func(g *NodeGroup) []netpath.Host { return g.NodeHosts })...)
-}
-
 // WorkloadHosts returns every place that a node or pod sends from.
 func (c *Cluster) WorkloadHosts() []netpath.Host {
 	return slices.Concat(sets.Map(c.NodeGroups, (*NodeGroup).Hosts)...)
