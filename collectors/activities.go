@@ -46,9 +46,12 @@ func (r *region) isRefreshing(group string) bool {
 	})
 }
 
-// listLaunchErrors returns each scaling group's newest failure of the past hour,
+// markLaunchErrors gives each group its newest failure of the past hour,
 // unless it has launched an instance since.
-func (r *region) listLaunchErrors() map[string]string {
+func (r *region) markLaunchErrors(groups []*snapshot.ScalingGroup) {
+	if len(groups) == 0 {
+		return
+	}
 	since, newest := time.Now().Add(-time.Hour), map[string]string{}
 	err := awsapi.Pages(func(token *string) (*string, error) {
 		page, err := r.api.AutoScaling().DescribeScalingActivities(r.ctx, &autoscaling.DescribeScalingActivitiesInput{NextToken: token, MaxRecords: pageOf100})
@@ -73,5 +76,7 @@ func (r *region) listLaunchErrors() map[string]string {
 		return page.NextToken, nil
 	})
 	r.ok(calls.DescribeScalingActivities, "", err)
-	return newest
+	for _, group := range groups {
+		group.LaunchError = newest[group.Name]
+	}
 }

@@ -58,15 +58,9 @@ func (r *region) readKeyUse(out *snapshot.Region, defaultKey string) {
 		return
 	}
 	var roles []snapshot.Role
+	groups := nodeScalingGroups(out) // It reads the clusters, which readControllers writes to.
 	async.All(
-		func() {
-			if groups := nodeScalingGroups(out); len(groups) > 0 {
-				errors := r.listLaunchErrors()
-				for _, group := range groups {
-					group.LaunchError = errors[group.Name]
-				}
-			}
-		},
+		func() { r.markLaunchErrors(groups) },
 		func() {
 			if slices.ContainsFunc(out.Keys, func(k snapshot.Key) bool { return customer(k) && sets.Overlap(k.Refs, controllerRefs) }) {
 				roles = r.readControllers(out)
