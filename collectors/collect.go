@@ -21,7 +21,7 @@ import (
 
 // The pace at which AWS is called unless Options say otherwise.
 const (
-	DefaultConcurrency = 256
+	DefaultConcurrency = 384
 	DefaultRate        = 20
 )
 

@@ -99,7 +99,8 @@ func load(ctx context.Context, settings Settings) (aws.Config, error) {
 	}
 	// One transport serves every client, so that connections are reused across accounts.
 	client := awshttp.NewBuildableClient().WithTransportOptions(func(t *http.Transport) {
-		t.MaxIdleConns, t.MaxIdleConnsPerHost = 2*settings.Concurrency, settings.Concurrency
+		// By default, busy and idle connections together stay under the common limit of 1,024 open files.
+		t.MaxIdleConns, t.MaxIdleConnsPerHost = settings.Concurrency, settings.Concurrency
 		t.ResponseHeaderTimeout = replyTimeout
 	})
 	cfg, err := config.LoadDefaultConfig(ctx,
