@@ -102,12 +102,17 @@ func (s *Survey) judge(u *Use, need Need) {
 	}
 }
 
-// inOrder reports whether a need is known to be met.
-func (s *Survey) inOrder(need Need) bool {
-	key := s.Key(need)
-	return Unusable(key) == "" && len(need.Roles) > 0 && !slices.ContainsFunc(need.Actions, func(action string) bool {
-		return s.decideForLauncher(key, need, need.Roles[0], action).Answer != keyaccess.Allowed
-	})
+// fault reports whether a need is known not to be met. If that cannot be told, doubt says why.
+func (s *Survey) fault(need Need) (found bool, doubt *snapshot.Failure) {
+	use := Use{Key: s.Key(need)}
+	if len(need.Roles) > 0 {
+		use.Principal = need.Roles[0]
+	}
+	s.judge(&use, need)
+	if Unusable(use.Key) != "" || use.Answer() == keyaccess.Denied {
+		return true, nil
+	}
+	return false, use.Doubt
 }
 
 type question struct{ key, role, sessionPolicy, action string }

@@ -104,16 +104,31 @@ func (s *Survey) addVolume(need Need, volumes, key string, from origin) {
 // explainDeaths blames the default key for a pool's key errors when every key
 // that the pool is seen to use is in order.
 func (s *Survey) explainDeaths(g *estate.NodeGroup, need Need, first int) {
-	atFault := func() bool {
-		return slices.ContainsFunc(s.Needs[first:], func(n Need) bool { return n.Certainty == Shown && !s.inOrder(n) })
-	}
-	if atFault() {
+	if !s.inOrder(s.Needs[first:]) {
 		return
 	}
 	s.add(need, s.region.DefaultKey, "it is the region's default key, and nodes are dying of a key error that no other key explains", createGrant, generateKey)
-	if !atFault() {
+	if s.inOrder(s.Needs[first:]) {
 		s.Unexplained = append(s.Unexplained, g)
 	}
+}
+
+// inOrder reports whether the needs that are shown are known to be met. If none
+// is at fault but some are undecided, the blame may lie anywhere, so their
+// doubts become the survey's.
+func (s *Survey) inOrder(needs []Need) bool {
+	var doubts []*snapshot.Failure
+	for _, need := range sets.Filter(needs, func(n Need) bool { return n.Certainty == Shown }) {
+		found, doubt := s.fault(need)
+		if found {
+			return false
+		}
+		if doubt != nil {
+			doubts = append(doubts, doubt)
+		}
+	}
+	s.Doubts = append(s.Doubts, doubts...)
+	return len(doubts) == 0
 }
 
 func (s *Survey) addClaims(c *estate.Cluster) {
