@@ -61,13 +61,15 @@ func checkHolder(p *pass, d *snapshot.Declaration, h *holder) {
 	if len(wholes) == 0 {
 		candidates = append(candidates, p.withAttachments(h, actual, attachments))
 	}
-	if slices.ContainsFunc(candidates, func(groups []string) bool { return slices.Equal(groups, actual) }) {
+	wanted := candidates[0]
+	matches := slices.ContainsFunc(candidates, func(groups []string) bool { return slices.Equal(groups, actual) })
+	// Names tell Firewall Manager's groups, which excuse a difference, and the default group, which can spoil a match.
+	needsNames := !matches || replacesDefault(attachments)
+	if failure := p.failedListing(calls.DescribeSecurityGroups); needsNames && failure != nil && len(p.Absent(slices.Concat(wanted, actual))) > 0 {
+		p.undecided(d, failure)
 		return
 	}
-	wanted := candidates[0]
-	// Names tell the default group and Firewall Manager's.
-	if failure := p.failedListing(calls.DescribeSecurityGroups); failure != nil && len(p.Absent(slices.Concat(wanted, actual))) > 0 {
-		p.undecided(d, failure)
+	if matches {
 		return
 	}
 	if slices.ContainsFunc(wanted, isGroupName) {
@@ -85,9 +87,13 @@ func checkHolder(p *pass, d *snapshot.Declaration, h *holder) {
 	p.reportDeclared(d, f)
 }
 
+func replacesDefault(attachments []*snapshot.Declaration) bool {
+	return slices.ContainsFunc(attachments, func(d *snapshot.Declaration) bool { return d.ReplacesDefault })
+}
+
 func (p *pass) withAttachments(h *holder, groups []string, attachments []*snapshot.Declaration) []string {
 	groups = sets.Map(groups, func(name string) string { return p.code().GroupID(h.vpc, name) })
-	if slices.ContainsFunc(attachments, func(d *snapshot.Declaration) bool { return d.ReplacesDefault }) {
+	if replacesDefault(attachments) {
 		groups = sets.Filter(groups, func(id string) bool { return p.GroupName(id) != "default" })
 	}
 	for _, attachment := range attachments {

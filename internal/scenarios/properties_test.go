@@ -48,6 +48,11 @@ func TestRandomPassingFaultsChangeNothing(t *testing.T) {
 	})
 }
 
+// startsTheRun reports whether there is no run at all without the call.
+func startsTheRun(call fixtures.Call) bool {
+	return call.Action == "sts:GetCallerIdentity" || call.Action == "organizations:ListAccounts"
+}
+
 // A missing permission denies every call of an action; a resource's own policy, a single one.
 func TestOneDeniedCallRaisesNoAlarmAndHidesNothing(t *testing.T) {
 	forEach(t, oneIn(6, t, withTwins(allScenarios(t))), func(t *testing.T, s scenario) {
@@ -58,8 +63,7 @@ func TestOneDeniedCallRaisesNoAlarmAndHidesNothing(t *testing.T) {
 		}
 		var targets []string
 		for _, call := range first.aws.Calls() {
-			// Without these two there is no run at all.
-			if call.Action != "sts:GetCallerIdentity" && call.Action != "organizations:ListAccounts" {
+			if !startsTheRun(call) {
 				targets = append(targets, call.Action, spell(call))
 			}
 		}
@@ -73,6 +77,20 @@ func TestOneDeniedCallRaisesNoAlarmAndHidesNothing(t *testing.T) {
 				return faultIf(target == call.Action || target == spell(call), "denied")
 			}
 			staysHonest(t, target+" denied", clean, trial.run(t))
+		}
+	})
+}
+
+// Unlike a refusal, a server error is listed only if a check says that it needed the answer.
+func TestSeveralFailedCallsRaiseNoAlarmAndHideNothing(t *testing.T) {
+	forEach(t, oneIn(12, t, withTwins(allScenarios(t))), func(t *testing.T, s scenario) {
+		clean := s.prepare(t).run(t)
+		for _, fault := range []fixtures.Fault{"denied", "server-error"} {
+			trial := s.prepare(t)
+			trial.aws.Fault = func(call fixtures.Call) fixtures.Fault {
+				return faultIf(!startsTheRun(call) && roll(8, call, s.name, fault) == 0, fault)
+			}
+			staysHonest(t, "one call in eight "+string(fault), clean, trial.run(t))
 		}
 	})
 }
