@@ -123,7 +123,7 @@ func (a *audit) wantsCluster(name string) bool {
 func (a *audit) checkClusters() error {
 	var read, existing []string
 	for _, region := range a.regions {
-		read = append(read, sets.Map(region.Clusters, func(c *estate.Cluster) string { return c.Name })...)
+		read = append(read, clusterNames(region.Clusters)...)
 		existing = append(existing, region.OtherClusters...)
 	}
 	for _, name := range sets.Without(a.opts.Clusters, read) {

@@ -42,8 +42,8 @@ func checkControlPlane(p *pass, c *estate.Cluster) {
 		return
 	}
 	f := d.finding()
-	if p.Failures.Of(calls.DescribeSecurityGroups, "") != nil && len(p.Absent(f.Missing)) > 0 {
-		p.unknown(p.Failures.Of(calls.DescribeSecurityGroups, ""), c.Name)
+	if failure := p.FailedListing(calls.DescribeSecurityGroups); failure != nil && len(p.Absent(f.Missing)) > 0 {
+		p.unknown(failure, c.Name)
 		return
 	}
 	f.Resource, f.Clusters, f.Severity = clusterResource(c), []string{c.Name}, Medium

@@ -9,6 +9,7 @@ import (
 	"driftaudit/audit/internal/estate"
 	"driftaudit/audit/internal/iampolicy"
 	"driftaudit/audit/internal/keyaccess"
+	"driftaudit/audit/internal/keyuse"
 	"driftaudit/audit/snapshot"
 	"driftaudit/internal/calls"
 	"driftaudit/internal/sets"
@@ -53,7 +54,7 @@ func (d *regionDiff) compareEBSSettings() {
 
 func keySpeltOneWay(r *estate.Region, ref string) string {
 	switch key := r.Key(ref); {
-	case snapshot.IsAWSAlias(ref) || key != nil && key.AWSManaged:
+	case keyuse.IsAWSManaged(ref, key):
 		return "alias/aws/ebs"
 	case key != nil:
 		return key.ARN
@@ -128,7 +129,7 @@ func (d *regionDiff) grantChange(keys [2]*snapshot.Key) []FieldChange {
 		return onlyItsOwnerReads(k)
 	})
 	unread := func(g snapshot.Grant) bool {
-		return slices.ContainsFunc(keys[:], func(k *snapshot.Key) bool { return !k.AllGrants && !slices.Contains(k.Grantees, g.Grantee) })
+		return slices.ContainsFunc(keys[:], func(k *snapshot.Key) bool { return !keyaccess.HasGrantsOf(k, g.Grantee) })
 	}
 	lines := sets.Map(keys[:], func(k *snapshot.Key) []string {
 		return sets.Map(sets.Filter(k.Grants, func(g snapshot.Grant) bool { return !unread(g) && !keyaccess.PerVolume(g) }), grantLine)

@@ -18,22 +18,19 @@ const declaredGroupsField = "declared groups"
 var diffSubjects = []diffSubject{
 	{
 		what: "clusters", observe: observeClusters,
-		needs: []snapshot.Call{calls.ListClusters, calls.DescribeCluster},
+		needs: clusterCalls,
 	},
 	{
 		what: "control plane interfaces", observe: observePlanes,
-		needs: []snapshot.Call{calls.ListClusters, calls.DescribeCluster, calls.DescribeNetworkInterfaces},
+		needs: with(clusterCalls, calls.DescribeNetworkInterfaces),
 	},
 	{
 		what: "node groups", observe: observeLaunches, hidden: hiddenScalingGroup,
-		needs: []snapshot.Call{calls.ListClusters, calls.DescribeCluster, calls.ListNodegroups, calls.DescribeNodegroup, calls.DescribeAutoScalingGroups},
+		needs: nodeGroupCalls,
 	},
 	{
 		what: "node interfaces", observe: observeNodes,
-		needs: []snapshot.Call{
-			calls.ListClusters, calls.DescribeCluster, calls.ListNodegroups, calls.DescribeNodegroup, calls.DescribeAutoScalingGroups,
-			calls.DescribeInstances, calls.DescribeNetworkInterfaces,
-		},
+		needs: nodeCalls,
 	},
 	{
 		what: "VPN endpoints", observe: observeVPNs,
@@ -41,7 +38,7 @@ var diffSubjects = []diffSubject{
 	},
 	{
 		what: "VPN interfaces", observe: observeVPNInterfaces,
-		needs: []snapshot.Call{calls.DescribeClientVpnEndpoints, calls.DescribeNetworkInterfaces},
+		needs: vpnCalls,
 	},
 	{
 		what: "VPC endpoints", observe: observeEndpoints, collected: networkCollected,
@@ -146,7 +143,7 @@ func observeVPNs(r *estate.Region) []observation {
 func observeEndpoints(r *estate.Region) []observation {
 	return sets.Map(r.Endpoints, func(e snapshot.Endpoint) observation {
 		return observation{
-			Resource: Resource{Type: string(snapshot.KindEndpoint), ID: e.ID, Name: cmp.Or(e.Name, e.Service)},
+			Resource: endpointResource(&e),
 			fields:   map[string][]string{"groups": e.Groups},
 		}
 	})

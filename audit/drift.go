@@ -26,13 +26,10 @@ type variant struct {
 // compare reports whether actual differs from declared, Firewall Manager's groups aside.
 func (d *drift) compare(eni *snapshot.Interface, declared, actual []string) bool {
 	d.compared++
-	if slices.Equal(declared, actual) {
+	if d.p.SameGroups(declared, actual) {
 		return false
 	}
 	declared, actual = d.p.OwnGroups(declared), d.p.OwnGroups(actual)
-	if slices.Equal(declared, actual) {
-		return false
-	}
 	i := slices.IndexFunc(d.variants, func(v *variant) bool { return slices.Equal(v.declared, declared) && slices.Equal(v.actual, actual) })
 	if i < 0 {
 		i, d.variants = len(d.variants), append(d.variants, &variant{declared: declared, actual: actual})

@@ -22,13 +22,11 @@ waits for the next launch or attachment.`,
 
 func checkKeyStates(p *pass) {
 	survey := p.surveyKeys()
-	arnOf := func(need keyuse.Need) string { return survey.Key(need).ARN }
-	for _, arn := range sets.Union(sets.Map(survey.Needs, arnOf)) {
-		needs := sets.Filter(survey.Needs, func(need keyuse.Need) bool { return arnOf(need) == arn })
-		key := survey.Key(needs[0])
+	for _, needs := range sets.Partition(survey.Needs, func(need keyuse.Need) string { return survey.Key(need).ARN }) {
+		key := survey.Key(needs.Items[0])
 		p.unknownKey(survey.Undescribed(key), key)
 		if fault := keyuse.Unusable(key); fault != "" {
-			f := keyFinding(key, needs)
+			f := keyFinding(key, needs.Items)
 			f.Title, f.Actual = fmt.Sprintf("EBS key %s %s", f.Resource.short(), fault), fmt.Sprintf("Key %s %s.", key.ARN, fault)
 			f.Evidence = append(f.Evidence, p.who([]string{key.ID()}, "DisableKey", "ScheduleKeyDeletion"))
 			f.Verify, f.Fix = p.aws("kms", "describe-key", "--key-id", key.ARN), reviveKey(p, key)

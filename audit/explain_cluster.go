@@ -39,7 +39,7 @@ func (x *explainer) carriedByNodes(g *estate.NodeGroup) []Fact {
 	var primaries, differing []*snapshot.Interface
 	for _, node := range g.Nodes {
 		primaries = append(primaries, node.Primary)
-		differing = append(differing, sets.Filter(node.Pods, func(eni *snapshot.Interface) bool { return !x.SameGroups(eni, node.Primary) })...)
+		differing = append(differing, sets.Filter(node.Pods, func(eni *snapshot.Interface) bool { return !x.SameGroups(eni.Groups, node.Primary.Groups) })...)
 	}
 	return append(x.carried(subject, primaries), x.carried("Pods of "+g.ID(), differing)...)
 }
@@ -81,10 +81,9 @@ func (x *explainer) instance(instance *snapshot.Instance) {
 	if instance.StateReason != "" {
 		x.out.Summary += " " + instance.StateReason
 	}
-	interfaces := x.InterfacesOf(instance.ID)
-	x.section("Really carried", sets.Map(interfaces, x.describeInterface))
-	if i := slices.IndexFunc(interfaces, func(eni *snapshot.Interface) bool { return estate.RoleOf(eni) == estate.Primary }); i >= 0 {
-		x.ruleSections(interfaces[i].Groups)
+	x.section("Really carried", sets.Map(x.InterfacesOf(instance.ID), x.describeInterface))
+	if primary := x.PrimaryOf(instance.ID); primary != nil {
+		x.ruleSections(primary.Groups)
 	}
 }
 

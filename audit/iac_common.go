@@ -65,7 +65,7 @@ func (p *pass) whyUnresolved(d *snapshot.Declaration) *snapshot.Failure {
 	if d.Tool != snapshot.CloudFormation {
 		return doubtAbout(d, d.Unresolved)
 	}
-	return cmp.Or(p.Failures.Of(calls.DescribeStacks, ""), p.Failures.Of(calls.GetTemplate, d.Source), doubtAbout(d, d.Unresolved))
+	return cmp.Or(p.FailedListing(calls.DescribeStacks), p.Failures.Of(calls.GetTemplate, d.Source), doubtAbout(d, d.Unresolved))
 }
 
 // doubtAbout is a gap whose cause lies in the declaration itself.
@@ -86,11 +86,6 @@ func (p *pass) undecided(d *snapshot.Declaration, failure *snapshot.Failure) {
 	}
 }
 
-// failedListing returns the first of these listings that failed, or nil.
-func (p *pass) failedListing(listings ...snapshot.Call) *snapshot.Failure {
-	return cmp.Or(sets.Map(listings, func(call snapshot.Call) *snapshot.Failure { return p.Failures.Of(call, "") })...)
-}
-
 // notInSnapshot is the gap left by a snapshot that was taken without these inputs.
 func notInSnapshot(call snapshot.Call) *snapshot.Failure {
 	return &snapshot.Failure{Call: call, Reason: "the snapshot lacks what the state declares: take it again with --tfstate"}
@@ -98,7 +93,7 @@ func notInSnapshot(call snapshot.Call) *snapshot.Failure {
 
 // isDeleted decides what it means that the listings do not show what d declares.
 func (p *pass) isDeleted(d *snapshot.Declaration, listings ...snapshot.Call) bool {
-	switch failure := p.failedListing(listings...); {
+	switch failure := p.FailedListing(listings...); {
 	case failure != nil:
 		p.undecided(d, failure)
 	case !p.Snapshot.Everything:

@@ -8,7 +8,6 @@ import (
 	"driftaudit/audit/internal/estate"
 	"driftaudit/audit/internal/netpath"
 	"driftaudit/audit/snapshot"
-	"driftaudit/internal/calls"
 )
 
 // CloudFormation revokes a group's allow-all egress when a stack adds an
@@ -61,7 +60,7 @@ func checkDisplacedEgress(p *pass, group *snapshot.Group) {
 		return
 	}
 	for i := range p.Failures {
-		if failure := &p.Failures[i]; failure.Call == calls.ListClusters || failure.Call == calls.DescribeCluster {
+		if failure := &p.Failures[i]; slices.Contains(clusterCalls, failure.Call) {
 			p.unknown(failure, group.ID)
 			return
 		}

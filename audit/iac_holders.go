@@ -70,16 +70,8 @@ func (p *pass) interfaceHolder(id string) *holder {
 	}
 }
 
-func (p *pass) primaryOf(instance string) *snapshot.Interface {
-	interfaces := p.InterfacesOf(instance)
-	if i := slices.IndexFunc(interfaces, func(eni *snapshot.Interface) bool { return estate.RoleOf(eni) == estate.Primary }); i >= 0 {
-		return interfaces[i]
-	}
-	return nil
-}
-
 func (p *pass) instanceHolder(id string) *holder {
-	primary := p.primaryOf(id)
+	primary := p.PrimaryOf(id)
 	if primary == nil {
 		return nil
 	}
@@ -100,7 +92,7 @@ func (p *pass) endpointHolder(id string) *holder {
 		return p.aws(slices.Concat([]string{"ec2", "modify-vpc-endpoint", "--vpc-endpoint-id", id},
 			flagWith("--add-security-group-ids", sets.Without(groups, e.Groups)), flagWith("--remove-security-group-ids", sets.Without(e.Groups, groups)))...)
 	}
-	return &holder{resource: Resource{Type: string(snapshot.KindEndpoint), ID: id, Name: cmp.Or(e.Name, e.Service)},
+	return &holder{resource: endpointResource(e),
 		vpc: e.VPC, groups: e.Groups, point: id, events: []string{"ModifyVpcEndpoint"}, restore: restore}
 }
 
@@ -118,8 +110,7 @@ func (p *pass) vpnHolder(id string) *holder {
 	}
 	v := &p.Region.Region.VPNs[i]
 	restore := func(groups []string) string { return applyVPNGroups(p.Region, v, groups) }
-	return &holder{resource: vpnResource(v), vpc: v.VPC, groups: v.Groups, point: id, restore: restore,
-		events: []string{"ModifyClientVpnEndpoint", "ApplySecurityGroupsToClientVpnTargetNetwork"}}
+	return &holder{resource: vpnResource(v), vpc: v.VPC, groups: v.Groups, point: id, restore: restore, events: vpnChanges}
 }
 
 func (p *pass) clusterHolder(name string) *holder {

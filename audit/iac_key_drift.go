@@ -9,6 +9,7 @@ import (
 	"driftaudit/audit/internal/declared"
 	"driftaudit/audit/internal/iampolicy"
 	"driftaudit/audit/internal/keyaccess"
+	"driftaudit/audit/internal/keyuse"
 	"driftaudit/audit/snapshot"
 	"driftaudit/internal/calls"
 	"driftaudit/internal/sets"
@@ -98,7 +99,7 @@ func onlyIn(where string, statements []string) string {
 
 func checkGrant(p *pass, d *snapshot.Declaration, key *snapshot.Key) {
 	wanted := *d.Grant
-	if failure := p.Failures.Of(calls.ListGrants, key.ARN); failure != nil || !key.AllGrants && !slices.Contains(key.Grantees, wanted.Grantee) {
+	if failure := p.Failures.Of(calls.ListGrants, key.ARN); failure != nil || !keyaccess.HasGrantsOf(key, wanted.Grantee) {
 		p.undecided(d, p.Net.Unread(calls.ListGrants, key.ARN, "this grantee's grants were not read"))
 		return
 	}
@@ -132,7 +133,7 @@ func describeGrant(g snapshot.Grant) string {
 }
 
 func checkDefaultKey(p *pass, d *snapshot.Declaration) {
-	if failure := p.failedListing(calls.GetEbsDefaultKmsKeyID); failure != nil {
+	if failure := p.FailedListing(calls.GetEbsDefaultKmsKeyID); failure != nil {
 		p.undecided(d, failure)
 		return
 	}
@@ -144,10 +145,7 @@ func checkDefaultKey(p *pass, d *snapshot.Declaration) {
 		p.undecided(d, doubt) // The alias may stand for the other key.
 		return
 	}
-	isAWS := func(ref string, key *snapshot.Key) bool {
-		return snapshot.IsAWSAlias(ref) || key != nil && key.AWSManaged
-	}
-	if isAWS(d.ID, wanted) && isAWS(p.DefaultKey, live) {
+	if keyuse.IsAWSManaged(d.ID, wanted) && keyuse.IsAWSManaged(p.DefaultKey, live) {
 		return
 	}
 	p.reportSetting(d, Finding{
@@ -172,7 +170,7 @@ func (p *pass) undescribed(ref string, key *snapshot.Key) *snapshot.Failure {
 }
 
 func checkEncryptByDefault(p *pass, d *snapshot.Declaration) {
-	switch failure := p.failedListing(calls.GetEbsEncryptionByDefault); {
+	switch failure := p.FailedListing(calls.GetEbsEncryptionByDefault); {
 	case failure != nil:
 		p.undecided(d, failure)
 		return

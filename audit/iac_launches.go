@@ -157,7 +157,7 @@ func (p *pass) compareLaunches(d *snapshot.Declaration, resource Resource, wante
 
 // checkScaledInstances finds a change that no plan shows, since no state holds a scaled instance.
 func checkScaledInstances(p *pass, d *snapshot.Declaration, resource Resource, g *snapshot.ScalingGroup) {
-	p.undecided(d, p.failedListing(calls.DescribeInstances, calls.DescribeNetworkInterfaces, calls.DescribeVpcs))
+	p.undecided(d, p.FailedListing(calls.DescribeInstances, calls.DescribeNetworkInterfaces, calls.DescribeVpcs))
 	if !p.Snapshot.Everything {
 		p.undecided(d, notInSnapshot(calls.DescribeInstances))
 	}
@@ -169,7 +169,7 @@ func checkScaledInstances(p *pass, d *snapshot.Declaration, resource Resource, g
 		if instance.ScalingGroup != g.Name || instance.State != "running" || instance.Template.ID == "" {
 			continue
 		}
-		from, primary := p.LaunchSource(instance.Template, ""), p.primaryOf(instance.ID)
+		from, primary := p.LaunchSource(instance.Template, ""), p.PrimaryOf(instance.ID)
 		groups := sets.Union(sets.Map(primaryGroups(from), func(name string) string { return p.code().GroupID(instance.VPC, name) }))
 		switch {
 		case primary == nil:

@@ -65,13 +65,13 @@ func checkGroupRules(p *pass, owner *snapshot.Declaration, group *snapshot.Group
 		Automatic:    func(rule declared.Rule) bool { return isAutomatic(p, group, rule) },
 	}.Compare()
 
-	for cause, rules := range groupRulesBy(drift.Missing, func(r declared.Rule) string { return p.code().Name(r.By) + " " + opening(r) }) {
-		reportMissingRules(p, group, rules, cause)
+	for _, same := range sets.Partition(drift.Missing, func(r declared.Rule) string { return p.code().Name(r.By) + " " + opening(r) }) {
+		reportMissingRules(p, group, same.Items, same.Key)
 	}
 	// A stack that could not be read may declare any of these.
 	if len(p.hiddenStacks()) == 0 {
-		for cause, rules := range groupRulesBy(drift.Stray, strayCause) {
-			reportStrayRules(p, owner, group, rules, cause)
+		for _, same := range sets.Partition(drift.Stray, strayCause) {
+			reportStrayRules(p, owner, group, same.Items, same.Key)
 		}
 	}
 	if len(drift.CopiedLive)+len(drift.CopiedGone) > 0 {
@@ -97,14 +97,6 @@ func isClusterGroup(group *snapshot.Group) bool {
 }
 
 func isWorld(rule declared.Rule) bool { return rule.Range.IsValid() && rule.Range.Bits() == 0 }
-
-func groupRulesBy(rules []declared.Rule, cause func(declared.Rule) string) map[string][]declared.Rule {
-	groups := map[string][]declared.Rule{}
-	for _, rule := range rules {
-		groups[cause(rule)] = append(groups[cause(rule)], rule)
-	}
-	return groups
-}
 
 func directionOf(rule declared.Rule) string {
 	if rule.Egress {
@@ -149,8 +141,7 @@ func reportMissingRules(p *pass, group *snapshot.Group, rules []declared.Rule, c
 	f.Declared = fmt.Sprintf("An %s rule for %s, by %s.", directionOf(rules[0]), describeRules(rules, p.label), placeOf(by))
 	f.Actual = fmt.Sprintf("%s has no such rule.", p.label(group.ID))
 	f.Impact = "That traffic is refused, unless another rule happens to cover it."
-	_, trail := p.change(snapshot.Trace{Events: ruleRemovals, Resources: []string{group.ID}, Peer: rules[0].Peer()})
-	f.Evidence = []string{trail}
+	f.Evidence = []string{p.whoChangedRule(group.ID, rules[0].Peer(), ruleRemovals)}
 	// A rule put back by hand has a new id, on which Terraform's next apply can fail.
 	f.Fix.Summary = "Apply the code to put the rule back, or remove it from the code if it is no longer wanted."
 	if by.Tool == snapshot.CloudFormation {
@@ -174,7 +165,7 @@ func reportStrayRules(p *pass, owner *snapshot.Declaration, group *snapshot.Grou
 	if rule.Description != "" {
 		f.Evidence = append(f.Evidence, fmt.Sprintf("Its description is %q.", rule.Description))
 	}
-	_, trail := p.change(snapshot.Trace{Events: append([]string{"AuthorizeSecurityGroupEgress"}, ruleAdditions...), Resources: []string{group.ID}, Peer: rule.Peer()})
+	trail := p.whoChangedRule(group.ID, rule.Peer(), append([]string{"AuthorizeSecurityGroupEgress"}, ruleAdditions...))
 	f.Evidence = append(f.Evidence, trail)
 	f.Fix = Fix{Commands: p.ruleCommands("revoke", group, rules),
 		Summary: "Revoke the rule, or declare it if it is wanted. If another state or a stack declares it, add that with --tfstate or --cloudformation."}

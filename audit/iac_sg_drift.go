@@ -65,7 +65,7 @@ func checkHolder(p *pass, d *snapshot.Declaration, h *holder) {
 	matches := slices.ContainsFunc(candidates, func(groups []string) bool { return slices.Equal(groups, actual) })
 	// Names tell Firewall Manager's groups, which excuse a difference, and the default group, which can spoil a match.
 	needsNames := !matches || replacesDefault(attachments)
-	if failure := p.failedListing(calls.DescribeSecurityGroups); needsNames && failure != nil && len(p.Absent(slices.Concat(wanted, actual))) > 0 {
+	if failure := p.FailedListing(calls.DescribeSecurityGroups); needsNames && failure != nil && len(p.Absent(slices.Concat(wanted, actual))) > 0 {
 		p.undecided(d, failure)
 		return
 	}
@@ -73,7 +73,7 @@ func checkHolder(p *pass, d *snapshot.Declaration, h *holder) {
 		return
 	}
 	if slices.ContainsFunc(wanted, isGroupName) {
-		p.undecided(d, cmp.Or(p.failedListing(calls.DescribeSecurityGroups), doubtAbout(d, "it names a group by a name that no single group has")))
+		p.undecided(d, cmp.Or(p.FailedListing(calls.DescribeSecurityGroups), doubtAbout(d, "it names a group by a name that no single group has")))
 		return
 	}
 	f := p.groupsFinding(d, h.resource, wanted, actual)

@@ -37,7 +37,7 @@ func checkNodeGroupDrift(p *pass, g *estate.NodeGroup) {
 			case !known:
 			case survivesReplacement(p, g, node, eni):
 				d.compared++
-			case g.Doubt != nil && !slices.Equal(p.OwnGroups(declared), p.OwnGroups(eni.Groups)):
+			case g.Doubt != nil && !p.SameGroups(declared, eni.Groups):
 				p.unknown(g.Doubt, g.ID())
 			case d.compare(eni, declared, eni.Groups) && !slices.Contains(sources, node.From):
 				sources = append(sources, node.From)
@@ -64,6 +64,6 @@ func checkNodeGroupDrift(p *pass, g *estate.NodeGroup) {
 func survivesReplacement(p *pass, g *estate.NodeGroup, node *estate.Node, eni *snapshot.Interface) bool {
 	return slices.ContainsFunc(g.Successors(node), func(next *estate.Source) bool {
 		groups, known := p.Declares(g, next, eni.Slot)
-		return known && slices.Equal(p.OwnGroups(groups), p.OwnGroups(eni.Groups))
+		return known && p.SameGroups(groups, eni.Groups)
 	})
 }

@@ -82,6 +82,10 @@ func vpnResource(v *snapshot.VPN) Resource {
 	return Resource{Type: "client-vpn-endpoint", ID: v.ID, Name: v.Name}
 }
 
+func endpointResource(e *snapshot.Endpoint) Resource {
+	return Resource{Type: string(snapshot.KindEndpoint), ID: e.ID, Name: cmp.Or(e.Name, e.Service)}
+}
+
 // keyResource names a key by an alias, if it has one.
 func keyResource(key *snapshot.Key) Resource {
 	resource := Resource{Type: "kms-key", ID: cmp.Or(key.ID(), key.ARN), ARN: key.ARN}

@@ -38,7 +38,7 @@ func tallyPodInterfaces(p *pass, groups ...*estate.NodeGroup) podTally {
 		for _, node := range g.Nodes {
 			for _, eni := range slices.Concat(node.Pods, node.Trunks) {
 				counts := t.differing
-				if p.SameGroups(eni, node.Primary) {
+				if p.SameGroups(eni.Groups, node.Primary.Groups) {
 					counts = t.matching
 				}
 				counts[eni.Subnet]++
@@ -93,7 +93,7 @@ func suspicionOf(subnet string, inGroup, inCluster podTally) Severity {
 
 // primaryDrifted reports whether eni is right and the primary wrong, which node-sg-drift reports.
 func primaryDrifted(p *pass, g *estate.NodeGroup, node *estate.Node, eni *snapshot.Interface) bool {
-	if node.From == nil || p.SameGroups(eni, node.Primary) {
+	if node.From == nil || p.SameGroups(eni.Groups, node.Primary.Groups) {
 		return false
 	}
 	if node.From.Doubt != nil {

@@ -129,10 +129,8 @@ func unreadEnd(t *lookup.Thing, hosts []netpath.Host) *snapshot.Failure {
 	case t.Group != nil:
 		needs = append(needs, calls.DescribeVpcs) // The list of VPCs says whose interfaces are read.
 	}
-	for _, call := range needs {
-		if failure := t.Region.Failures.Of(call, ""); failure != nil {
-			return failure
-		}
+	if failure := t.Region.FailedListing(needs...); failure != nil {
+		return failure
 	}
 	if len(hosts) == 0 {
 		return &snapshot.Failure{Call: calls.DescribeNetworkInterfaces, Resource: t.ID, Reason: "it has no interface to judge"}

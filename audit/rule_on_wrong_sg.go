@@ -78,11 +78,13 @@ func findPlaneGroup(p *pass, id string) *planeGroup {
 
 // isInside reports whether an interface is part of the clusters. One whose instance has just gone counts too.
 func (g *planeGroup) isInside(p *pass, eni *snapshot.Interface) bool {
-	if role := estate.RoleOf(eni); role == estate.ControlPlane || role == estate.Branch || eni.Instance == "" {
-		return role == estate.ControlPlane || role == estate.Branch
-	}
 	instance := p.Instance(eni.Instance)
-	if instance == nil {
+	switch role := estate.RoleOf(eni); {
+	case role == estate.ControlPlane || role == estate.Branch:
+		return true
+	case eni.Instance == "":
+		return false
+	case instance == nil:
 		return slices.ContainsFunc(g.clusters, func(c *estate.Cluster) bool { return c.VPC == eni.VPC })
 	}
 	return slices.Contains(clusterNames(g.clusters), instance.Cluster)
@@ -108,8 +110,7 @@ func checkRulesOnPlane(p *pass, g *planeGroup) {
 		f.Title = fmt.Sprintf("A rule for %s is on %s, which only the control plane of %s carries", p.name(peer), g.Name, list(f.Clusters))
 		f.Declared = fmt.Sprintf("%s admits %s on %s.", p.label(g.ID), p.label(peer), trafficOf(rules))
 		f.Impact = fmt.Sprintf("The control plane listens on 443 alone, and the nodes refuse %s, so it cannot reach any pod.", p.label(peer))
-		_, who := p.change(snapshot.Trace{Events: ruleAdditions, Resources: []string{g.ID}, Peer: peer})
-		f.Evidence = []string{who}
+		f.Evidence = []string{p.whoChangedRule(g.ID, peer, ruleAdditions)}
 		targets := preferredGroups(g.nodes)
 		f.Fix.Summary = fmt.Sprintf("If the rule is for pods, put it on %s. If it is for the API server, narrow it to tcp 443.", p.labels(targets))
 		for _, target := range targets {
@@ -175,7 +176,7 @@ func checkTrustInPlane(p *pass, g *planeGroup, t trust) {
 	f.Title = fmt.Sprintf("Group %s trusts %s, which only the control plane of %s carries", t.group.Name, g.Name, list(f.Clusters))
 	f.Declared = fmt.Sprintf("%s admits %s on %s.", p.label(t.group.ID), p.label(g.ID), trafficOf(rules))
 	f.Impact = fmt.Sprintf("Pods are refused by whatever carries %s.", p.label(t.group.ID))
-	_, who := p.change(snapshot.Trace{Events: ruleAdditions, Resources: []string{t.group.ID}, Peer: g.ID})
+	who := p.whoChangedRule(t.group.ID, g.ID, ruleAdditions)
 	f.Evidence = []string{fmt.Sprintf("%s is on %s.", t.group.Name, some(ids(outside))), who}
 	f.Fix = Fix{Summary: fmt.Sprintf("Admit %s instead.", p.labels(preferredGroups(g.nodes))), Commands: p.admitWorkloads(t.group.ID, rules, g.nodes)}
 	p.report(f, "trusts", g.ID)

@@ -24,7 +24,7 @@ that another account shares with us, absence from a listing is no proof, so the 
 
 // deletedAmong returns those of the groups that are known not to exist.
 func deletedAmong(p *pass, c *estate.Cluster, groups []string) []string {
-	if p.Shared(c.VPC) || p.Failures.Of(calls.DescribeSecurityGroups, "") != nil {
+	if p.Shared(c.VPC) || p.FailedListing(calls.DescribeSecurityGroups) != nil {
 		return nil
 	}
 	return p.Absent(groups)

@@ -48,7 +48,7 @@ func checkClientRangeRules(p *pass, v *estate.VPN, sources []netpath.Host) (repo
 		if slices.ContainsFunc(rules, func(rule snapshot.Rule) bool { return slices.ContainsFunc(clientRanges(p, v, rule), isSpecific) }) {
 			severity = Medium
 		}
-		_, who := p.change(snapshot.Trace{Events: ruleAdditions, Resources: []string{group.ID}, Peer: rules[0].Peer()})
+		who := p.whoChangedRule(group.ID, rules[0].Peer(), ruleAdditions)
 		p.report(Finding{
 			Resource: vpnResource(v.VPN), Clusters: p.ClustersIn(v.VPC), Severity: severity, Affected: []string{group.ID}, Evidence: []string{who},
 			Title:    fmt.Sprintf("Group %s admits the client range of VPN %s, which it never sees", group.Name, cmp.Or(v.Name, v.ID)),

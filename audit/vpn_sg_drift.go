@@ -39,7 +39,7 @@ func (p *pass) vpns() []*estate.VPN {
 	}
 	if len(p.audit.opts.Clusters) > 0 && len(p.Region.Region.VPNs) > 0 {
 		// The scope is the clusters' VPCs, which only these calls tell.
-		p.unknown(p.Failures.Of(calls.ListClusters, ""))
+		p.unknown(p.FailedListing(calls.ListClusters))
 		for _, name := range p.audit.opts.Clusters {
 			p.unknown(p.Failures.Of(calls.DescribeCluster, name))
 		}
@@ -66,8 +66,7 @@ func checkVPNGroups(p *pass, v *estate.VPN) {
 	f.Title = fmt.Sprintf("Interfaces of Client VPN %s %s, unlike the endpoint", cmp.Or(v.Name, v.ID), p.difference(f))
 	f.Declared = fmt.Sprintf("%s, by the endpoint.", p.labels(v.Groups))
 	f.Impact = "Client traffic is filtered by the interfaces' groups, so rules that trust the endpoint's do not admit it. A group still on an interface cannot be deleted."
-	event, who := p.change(snapshot.Trace{Resources: []string{v.ID},
-		Events: []string{"ModifyClientVpnEndpoint", "ApplySecurityGroupsToClientVpnTargetNetwork"}})
+	event, who := p.change(snapshot.Trace{Resources: []string{v.ID}, Events: vpnChanges})
 	f.Evidence = []string{propagation(p, event), who}
 	if len(v.Rivals) > 0 {
 		f.Evidence = append(f.Evidence, fmt.Sprintf("Their subnets also serve %s, whose groups they do not match either. AWS does not say whose an interface is.", list(v.Rivals)))

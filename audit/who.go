@@ -13,6 +13,7 @@ import (
 var (
 	ruleRemovals      = []string{"RevokeSecurityGroupIngress", "RevokeSecurityGroupEgress", "ModifySecurityGroupRules"}
 	ruleAdditions     = []string{"AuthorizeSecurityGroupIngress", "ModifySecurityGroupRules"}
+	vpnChanges        = []string{"ModifyClientVpnEndpoint", "ApplySecurityGroupsToClientVpnTargetNetwork"}
 	attachmentChanges = []string{"ModifyNetworkInterfaceAttribute", "ModifyInstanceAttribute"}
 )
 
@@ -24,7 +25,7 @@ func (p *pass) change(t snapshot.Trace) (*snapshot.Event, string) {
 	p.audit.traces = append(p.audit.traces, t)
 	i := slices.IndexFunc(p.Events, t.Matches)
 	switch {
-	case i < 0 && (!p.Snapshot.Traced || p.Failures.Of(calls.LookupEvents, "") != nil):
+	case i < 0 && (!p.Snapshot.Traced || p.FailedListing(calls.LookupEvents) != nil):
 		return nil, ""
 	case i < 0:
 		return nil, "CloudTrail: no matching event was found. It keeps 90 days, and runs about 5 minutes behind."
@@ -39,5 +40,11 @@ func (p *pass) change(t snapshot.Trace) (*snapshot.Event, string) {
 // who is change for a check that only quotes the event.
 func (p *pass) who(resources []string, events ...string) string {
 	_, line := p.change(snapshot.Trace{Events: events, Resources: resources})
+	return line
+}
+
+// whoChangedRule is who for a group's rule about one peer.
+func (p *pass) whoChangedRule(group, peer string, events []string) string {
+	_, line := p.change(snapshot.Trace{Events: events, Resources: []string{group}, Peer: peer})
 	return line
 }

@@ -86,6 +86,16 @@ func (r *Region) Instance(id string) *snapshot.Instance { return r.instances[id]
 // InterfacesOf returns an instance's interfaces.
 func (r *Region) InterfacesOf(instance string) []*snapshot.Interface { return r.byInstance[instance] }
 
+// PrimaryOf returns an instance's primary interface, or nil.
+func (r *Region) PrimaryOf(instance string) *snapshot.Interface {
+	for _, eni := range r.byInstance[instance] {
+		if RoleOf(eni) == Primary {
+			return eni
+		}
+	}
+	return nil
+}
+
 // Carriers returns the interfaces that have a group, detached ones included.
 func (r *Region) Carriers(group string) []*snapshot.Interface { return r.byGroup[group] }
 
@@ -110,6 +120,11 @@ func (r *Region) OwnGroups(ids []string) []string {
 	return sets.Filter(ids, func(id string) bool { return !strings.HasPrefix(r.GroupName(id), "FMManagedSecurityGroup") })
 }
 
+// SameGroups reports whether two sorted lists hold the same groups, Firewall Manager's aside.
+func (r *Region) SameGroups(a, b []string) bool {
+	return slices.Equal(a, b) || slices.Equal(r.OwnGroups(a), r.OwnGroups(b))
+}
+
 // Shared reports whether another account owns a VPC. Its groups are then not all visible to us.
 func (r *Region) Shared(vpc string) bool {
 	foreign := func(id, owner string) bool { return id == vpc && owner != "" && owner != r.Account.ID }
@@ -120,6 +135,16 @@ func (r *Region) Shared(vpc string) bool {
 // Absent returns those of the groups that neither a listing nor an interface shows.
 func (r *Region) Absent(groups []string) []string {
 	return sets.Filter(groups, func(id string) bool { return strings.HasPrefix(id, "sg-") && r.Net.Group(id) == nil })
+}
+
+// FailedListing returns the first of these listings that failed as a whole, or nil.
+func (r *Region) FailedListing(listings ...snapshot.Call) *snapshot.Failure {
+	for _, call := range listings {
+		if failure := r.Failures.Of(call, ""); failure != nil {
+			return failure
+		}
+	}
+	return nil
 }
 
 // Key returns the key that ref spells, or nil.

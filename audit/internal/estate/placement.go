@@ -17,7 +17,7 @@ func (r *Region) placeHosts(c *Cluster) {
 		podsOnPrimary := false
 		for _, node := range g.Nodes {
 			primaries, pods = append(primaries, node.Primary), append(pods, node.Pods...)
-			podsOnPrimary = podsOnPrimary || slices.ContainsFunc(node.Pods, func(eni *snapshot.Interface) bool { return r.SameGroups(eni, node.Primary) })
+			podsOnPrimary = podsOnPrimary || slices.ContainsFunc(node.Pods, func(eni *snapshot.Interface) bool { return r.SameGroups(eni.Groups, node.Primary.Groups) })
 		}
 		if g.NodeHosts = r.HostsOf(primaries); len(g.Nodes) == 0 {
 			g.NodeHosts = r.futureHosts(g)
@@ -37,11 +37,6 @@ func (r *Region) placeHosts(c *Cluster) {
 			g.PodHosts = g.NodeHosts
 		}
 	}
-}
-
-// SameGroups reports whether two interfaces carry the same groups, Firewall Manager's aside.
-func (r *Region) SameGroups(a, b *snapshot.Interface) bool {
-	return slices.Equal(a.Groups, b.Groups) || slices.Equal(r.OwnGroups(a.Groups), r.OwnGroups(b.Groups))
 }
 
 // futureHosts returns the primary interfaces that a group with no nodes would get.

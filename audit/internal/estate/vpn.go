@@ -35,11 +35,7 @@ func (r *Region) VPNHosts(v *VPN) []netpath.Host {
 
 // Lags reports whether some interface of an endpoint carries other groups than it declares.
 func (r *Region) Lags(v *VPN) bool {
-	return slices.ContainsFunc(v.Interfaces, func(eni *snapshot.Interface) bool { return !r.carriesGroupsOf(eni, v) })
-}
-
-func (r *Region) carriesGroupsOf(eni *snapshot.Interface, v *VPN) bool {
-	return slices.Equal(r.OwnGroups(v.Groups), r.OwnGroups(eni.Groups))
+	return slices.ContainsFunc(v.Interfaces, func(eni *snapshot.Interface) bool { return !r.SameGroups(v.Groups, eni.Groups) })
 }
 
 // VPNs matches Client VPN interfaces to endpoints. No API links the two, so
@@ -98,7 +94,7 @@ func (r *Region) matchVPNs(vpc string, vpns []*VPN) {
 
 // claim gives eni to the endpoints whose groups it carries, and reports whether any did.
 func (r *Region) claim(eni *snapshot.Interface, vpns []*VPN) bool {
-	matching := sets.Filter(candidates(eni, vpns), func(v *VPN) bool { return r.carriesGroupsOf(eni, v) })
+	matching := sets.Filter(candidates(eni, vpns), func(v *VPN) bool { return r.SameGroups(v.Groups, eni.Groups) })
 	for _, v := range matching {
 		v.Interfaces = append(v.Interfaces, eni)
 	}

@@ -49,3 +49,8 @@ func PerVolume(grant snapshot.Grant) bool {
 		return strings.Contains(constraint, ":"+volumeContextKey+"=vol-")
 	})
 }
+
+// HasGrantsOf reports whether the snapshot holds all of a grantee's grants on key.
+func HasGrantsOf(key *snapshot.Key, grantee string) bool {
+	return key.AllGrants || slices.Contains(key.Grantees, grantee)
+}

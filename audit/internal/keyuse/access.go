@@ -163,7 +163,7 @@ func (s *Survey) decide(key *snapshot.Key, q question) decision {
 	unread := func(call snapshot.Call) bool { return r.Failures.Of(call, key.ARN) != nil }
 	asked := keyaccess.Question{
 		Key: key, Principal: q.role, SessionPolicy: q.sessionPolicy, Organization: r.Account.Organization,
-		GrantsUnread:  unread(calls.ListGrants) || !key.AllGrants && !slices.Contains(key.Grantees, q.role),
+		GrantsUnread:  unread(calls.ListGrants) || !keyaccess.HasGrantsOf(key, q.role),
 		AliasesUnread: unread(calls.ListAliases), TagsUnread: unread(calls.ListResourceTags),
 	}
 	if i := slices.IndexFunc(r.Account.Roles, func(role snapshot.Role) bool { return role.ARN == q.role }); i >= 0 {

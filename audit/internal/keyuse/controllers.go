@@ -181,7 +181,5 @@ func (s *Survey) assumeDefault(need Need) {
 
 // sawAllEvidence reports whether finding nothing means that there is nothing.
 func (s *Survey) sawAllEvidence() bool {
-	return !slices.ContainsFunc([]snapshot.Call{calls.DescribeInstances, calls.DescribeVolumes, calls.DescribeImages}, func(call snapshot.Call) bool {
-		return s.region.Failures.Of(call, "") != nil
-	})
+	return s.region.FailedListing(calls.DescribeInstances, calls.DescribeVolumes, calls.DescribeImages) == nil
 }

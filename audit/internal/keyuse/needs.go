@@ -136,8 +136,7 @@ func (s *Survey) add(need Need, ref, why string, actions ...string) {
 }
 
 func (s *Survey) isCustomers(ref string) bool {
-	key := s.region.Key(ref)
-	return ref != "" && !snapshot.IsAWSAlias(ref) && (key == nil || !key.AWSManaged)
+	return ref != "" && !IsAWSManaged(ref, s.region.Key(ref))
 }
 
 func (s *Survey) doubt(failure *snapshot.Failure) {

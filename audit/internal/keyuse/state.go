@@ -8,6 +8,11 @@ import (
 	"driftaudit/internal/calls"
 )
 
+// IsAWSManaged reports whether ref spells a key of AWS's own. key is what ref resolved to, or nil.
+func IsAWSManaged(ref string, key *snapshot.Key) bool {
+	return snapshot.IsAWSAlias(ref) || key != nil && key.AWSManaged
+}
+
 // Unusable says why EBS cannot use a key, whoever asks, or returns "".
 func Unusable(key *snapshot.Key) string {
 	switch {

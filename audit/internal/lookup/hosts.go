@@ -4,7 +4,6 @@ import (
 	"net/netip"
 	"slices"
 
-	"driftaudit/audit/internal/estate"
 	"driftaudit/audit/internal/netpath"
 	"driftaudit/audit/snapshot"
 	"driftaudit/internal/calls"
@@ -37,10 +36,9 @@ func (t *Thing) hosts(other *Thing, onNodes bool) []netpath.Host {
 	case t.Interface != nil:
 		return []netpath.Host{r.ExactHost(t.Interface, t.Interface.Addresses...)}
 	case t.Instance != nil:
-		primary := sets.Filter(r.InterfacesOf(t.ID), func(eni *snapshot.Interface) bool { return estate.RoleOf(eni) == estate.Primary })
-		return sets.Map(primary, func(eni *snapshot.Interface) netpath.Host {
-			return r.ExactHost(eni, eni.Addresses[:min(len(eni.Addresses), 1)]...)
-		})
+		if eni := r.PrimaryOf(t.ID); eni != nil {
+			return []netpath.Host{r.ExactHost(eni, eni.Addresses[:min(len(eni.Addresses), 1)]...)}
+		}
 	case t.NodeGroup != nil && (onNodes || len(t.NodeGroup.PodHosts) == 0):
 		return t.NodeGroup.NodeHosts
 	case t.NodeGroup != nil:
