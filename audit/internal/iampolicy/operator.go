@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"driftaudit/internal/wildcard"
 )
 
 const arnLength = 6
@@ -45,7 +47,7 @@ func matchARN(operand, value pattern) Truth {
 	want, got := operand.arnParts(), value.arnParts()
 	if len(want) < arnLength || len(got) < arnLength {
 		// AWS does not say whether a partial ARN is matched as plain text.
-		if slices.Equal(operand, pattern{anyRun}) && len(got) == arnLength {
+		if slices.Equal(operand, pattern{wildcard.AnyRun}) && len(got) == arnLength {
 			return Yes
 		}
 		return min(Maybe, operand.matches(value))

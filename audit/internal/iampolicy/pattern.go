@@ -4,33 +4,19 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"driftaudit/internal/wildcard"
 )
 
 // pattern is text in which wildcards are told apart from a literal * or ?.
 type pattern []rune
 
-const (
-	anyRun rune = -1 - iota
-	anyOne
-)
-
 func literal(text string) pattern { return pattern(text) }
 
-func wildcards(text string) pattern {
-	p := pattern(text)
-	for i, r := range p {
-		switch r {
-		case '*':
-			p[i] = anyRun
-		case '?':
-			p[i] = anyOne
-		}
-	}
-	return p
-}
+func wildcards(text string) pattern { return wildcard.Compile(text) }
 
 func (p pattern) isLiteral() bool {
-	return !slices.Contains(p, anyRun) && !slices.Contains(p, anyOne)
+	return !slices.Contains(p, wildcard.AnyRun) && !slices.Contains(p, wildcard.AnyOne)
 }
 
 func (p pattern) lower() pattern {
@@ -43,33 +29,14 @@ func (p pattern) lower() pattern {
 	return lowered
 }
 
-// covers reports whether p matches everything that q does. It returns only to
-// the latest star, so it takes at most len(p) * len(q) steps.
-func (p pattern) covers(q pattern) bool {
-	i, j, afterStar, resume := 0, 0, -1, 0
-	for j < len(q) {
-		switch {
-		case i < len(p) && p[i] == anyRun:
-			i++
-			afterStar, resume = i, j
-		case i < len(p) && (p[i] == q[j] || p[i] == anyOne && q[j] != anyRun):
-			i, j = i+1, j+1
-		case afterStar >= 0:
-			resume++
-			i, j = afterStar, resume
-		default:
-			return false
-		}
-	}
-	return !slices.ContainsFunc(p[i:], func(r rune) bool { return r != anyRun })
-}
+func (p pattern) covers(q pattern) bool { return wildcard.Covers(p, q) }
 
 // matches tests a value, which ends in a star if only its start is known.
 func (p pattern) matches(value pattern) Truth {
 	if p.covers(value) {
 		return Yes
 	}
-	start := slices.Index(value, anyRun)
+	start := slices.Index(value, wildcard.AnyRun)
 	if start < 0 {
 		return No
 	}
@@ -77,7 +44,7 @@ func (p pattern) matches(value pattern) Truth {
 		switch {
 		case i == len(p) || p[i] >= 0 && p[i] != r:
 			return No
-		case p[i] == anyRun:
+		case p[i] == wildcard.AnyRun:
 			return Maybe
 		}
 	}

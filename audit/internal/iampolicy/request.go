@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"driftaudit/internal/sets"
+	"driftaudit/internal/wildcard"
 )
 
 // Request is a call to be authorized.
@@ -49,7 +50,7 @@ func List(texts ...string) Value {
 
 // StartsWith is a single value, known only to have one of these prefixes.
 func StartsWith(prefix string, others ...string) Value {
-	open := func(text string) pattern { return append(literal(text), anyRun) }
+	open := func(text string) pattern { return append(literal(text), wildcard.AnyRun) }
 	return Value{single, append(sets.Map(others, open), open(prefix))}
 }
 
