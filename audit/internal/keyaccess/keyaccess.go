@@ -23,6 +23,7 @@ func (a Answer) String() string { return [...]string{"unknown", "allowed", "deni
 
 // Question is a role, a key, and what is known about them.
 type Question struct {
+	// Key has an empty Policy if that was not read.
 	Key *snapshot.Key
 	// Principal is the role's ARN, with its path.
 	Principal string
@@ -34,7 +35,7 @@ type Question struct {
 	Organization, KeyOrganization *string
 	// These mark parts of Key as unknown, as opposed to empty. GrantsUnread is
 	// about the grants of Principal.
-	PolicyUnread, GrantsUnread, AliasesUnread, TagsUnread bool
+	GrantsUnread, AliasesUnread, TagsUnread bool
 }
 
 // Decision is an answer and its reason.

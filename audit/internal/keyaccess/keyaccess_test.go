@@ -69,7 +69,7 @@ func (q Question) foreign() Question {
 	return q
 }
 
-func policyUnread(q *Question) { q.PolicyUnread = true }
+func policyUnread(q *Question) { q.Key.Policy = "" }
 func grantsUnread(q *Question) { q.GrantsUnread = true }
 func roleUnread(q *Question)   { q.Role = nil }
 

@@ -22,7 +22,7 @@ type keyPolicy struct {
 }
 
 func (e *evaluation) keyPolicy() keyPolicy {
-	if e.PolicyUnread || e.Key.Policy == "" {
+	if e.Key.Policy == "" {
 		doubt := verdict{maybe, "the key policy could not be read"}
 		return keyPolicy{unread: true, denies: doubt, byARNCondition: doubt}
 	}

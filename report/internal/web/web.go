@@ -149,7 +149,7 @@ func (c *Client) unanswered(err error) *Error {
 	if withURL, ok := errors.AsType[*url.Error](err); ok {
 		err = withURL.Err
 	}
-	return &Error{message: "no answer from " + c.Service + ": " + c.Quote(err.Error())}
+	return &Error{message: "no answer from " + c.Service + ": " + c.quote(err.Error())}
 }
 
 func (c *Client) refused(response *http.Response, body []byte) *Error {
@@ -162,12 +162,12 @@ func (c *Client) refused(response *http.Response, body []byte) *Error {
 	return &Error{
 		Status:  status,
 		limited: isRateLimit(response, body),
-		message: wording.Join(": ", fmt.Sprintf("%s answered %d %s", c.Service, status, http.StatusText(status)), c.Quote(detail)),
+		message: wording.Join(": ", fmt.Sprintf("%s answered %d %s", c.Service, status, http.StatusText(status)), c.quote(detail)),
 	}
 }
 
-// Quote makes the other side's text fit to print.
-func (c *Client) Quote(text string) string {
+// quote makes the other side's text fit to print.
+func (c *Client) quote(text string) string {
 	text = strings.ReplaceAll(text, `\/`, "/")
 	for _, secret := range c.Secrets {
 		if secret != "" {
