@@ -88,13 +88,6 @@ func withDetails(clusters []snapshot.Cluster, details []clusterDetails) []snapsh
 	return clusters
 }
 
-// listIn is list for something inside a cluster, which may be deleted meanwhile.
-func listIn[T any](r *region, call snapshot.Call, cluster string, page func(token *string) ([]T, *string, error)) []T {
-	all, err := gather(page)
-	r.exists(call, cluster, err)
-	return all
-}
-
 func (r *region) hasFargateProfile(cluster string) bool {
 	return len(listIn(r, calls.ListFargateProfiles, cluster, func(token *string) ([]string, *string, error) {
 		page, err := r.api.EKS().ListFargateProfiles(r.ctx, &eks.ListFargateProfilesInput{ClusterName: &cluster, NextToken: token, MaxResults: pageOf100})

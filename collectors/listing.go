@@ -32,6 +32,13 @@ func list[T any](r *region, call snapshot.Call, resource string, page func(token
 	return all
 }
 
+// listIn is list for what is inside a cluster or a VPN, which may be deleted meanwhile.
+func listIn[T any](r *region, call snapshot.Call, owner string, page func(token *string) ([]T, *string, error)) []T {
+	all, err := gather(page)
+	r.exists(call, owner, err)
+	return all
+}
+
 // byID runs a listing for batches of ids. A filter is used because it leaves
 // out an id that is gone, where a list of ids would fail the whole call.
 func byID[T any](name string, ids []string, listing func(ec2types.Filter) []T) []T {

@@ -72,8 +72,9 @@ func (r *region) collect() snapshot.Region {
 
 	clusters := async.Start(func() []snapshot.Cluster { return r.describeClusters(names()) })
 	launches := func() bool { return len(names()) > 0 || mayBeCustomerKey(defaultKey()) || r.opts.Everything }
+	networked := func() bool { return len(names())+len(vpns()) > 0 || r.opts.Everything }
 	vpcs := async.Start(func() []snapshot.VPC {
-		if len(names())+len(vpns()) == 0 && !r.opts.Everything {
+		if !networked() {
 			return nil
 		}
 		return r.listVPCs()
@@ -87,7 +88,7 @@ func (r *region) collect() snapshot.Region {
 		func() { out.VPCs, out.DefaultKey = vpcs(), defaultKey() },
 		func() { out.VPNs = async.Map(vpns(), r.withTargets) },
 		func() {
-			if len(names())+len(vpns()) > 0 || r.opts.Everything {
+			if networked() {
 				listings = r.readNetwork(&out, inUse)
 			}
 		},

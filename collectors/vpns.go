@@ -37,7 +37,7 @@ func (r *region) withTargets(vpn snapshot.VPN) snapshot.VPN {
 	if vpn.VPC == "" {
 		return vpn
 	}
-	targets, err := gather(func(token *string) ([]ec2types.TargetNetwork, *string, error) {
+	targets := listIn(r, calls.DescribeClientVpnTargetNetworks, vpn.ID, func(token *string) ([]ec2types.TargetNetwork, *string, error) {
 		page, err := r.api.EC2().DescribeClientVpnTargetNetworks(r.ctx, &ec2.DescribeClientVpnTargetNetworksInput{
 			ClientVpnEndpointId: &vpn.ID, NextToken: token, MaxResults: pageOf1000,
 		})
@@ -46,7 +46,6 @@ func (r *region) withTargets(vpn snapshot.VPN) snapshot.VPN {
 		}
 		return page.ClientVpnTargetNetworks, page.NextToken, nil
 	})
-	r.exists(calls.DescribeClientVpnTargetNetworks, vpn.ID, err)
 	for _, t := range targets {
 		if t.Status != nil {
 			vpn.Targets = append(vpn.Targets, snapshot.VPNTarget{Subnet: aws.ToString(t.TargetNetworkId), Status: string(t.Status.Code)})

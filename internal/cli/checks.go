@@ -1,16 +1,17 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
 	"github.com/urfave/cli/v2"
 
 	"driftaudit/audit"
 	"driftaudit/internal/plaintext"
 	"driftaudit/internal/sets"
+	"driftaudit/internal/suggest"
 )
 
 func checksCommand() *cli.Command {
@@ -35,7 +36,7 @@ func runChecks(c *cli.Context) error {
 	names := sets.Map(all, func(check audit.Check) string { return check.Name })
 	i := slices.Index(names, c.Args().First())
 	if i < 0 {
-		return fmt.Errorf("%q is not a check%s", c.Args().First(), hintOr(c.Args().First(), names, `; "driftaudit checks" lists them`))
+		return fmt.Errorf("%q is not a check%s", c.Args().First(), cmp.Or(suggest.Hint(c.Args().First(), names), `; "driftaudit checks" lists them`))
 	}
 	return writeAnswer(c, all[i], printCheck)
 }
@@ -43,7 +44,7 @@ func runChecks(c *cli.Context) error {
 func printChecks(w io.Writer, all []audit.Check, width int) {
 	for _, check := range all {
 		lead := fmt.Sprintf("%-24s", check.Name)
-		fmt.Fprint(w, plaintext.Wrap(check.Summary, width, lead, strings.Repeat(" ", len(lead))))
+		fmt.Fprint(w, plaintext.Hang(check.Summary, width, lead))
 	}
 }
 

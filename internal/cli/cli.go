@@ -3,6 +3,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -93,14 +94,7 @@ func noCommand(c *cli.Context) error {
 		return errors.Join(cli.ShowAppHelp(c), statusFailed)
 	}
 	names := sets.Map(c.App.VisibleCommands(), func(command *cli.Command) string { return command.Name })
-	return fmt.Errorf("%q is not a command%s", c.Args().First(), hintOr(c.Args().First(), names, `; see "driftaudit help"`))
-}
-
-func hintOr(typed string, candidates []string, otherwise string) string {
-	if hint := suggest.Hint(typed, candidates); hint != "" {
-		return hint
-	}
-	return otherwise
+	return fmt.Errorf("%q is not a command%s", c.Args().First(), cmp.Or(suggest.Hint(c.Args().First(), names), `; see "driftaudit help"`))
 }
 
 func usageError(c *cli.Context, err error, _ bool) error {
@@ -113,7 +107,7 @@ func usageError(c *cli.Context, err error, _ bool) error {
 		return fmt.Errorf(`the command comes before its flags, as in "driftaudit audit --%s"%s`, typed, see)
 	}
 	names := sets.Map(c.Command.VisibleFlags(), func(f cli.Flag) string { return "--" + f.Names()[0] })
-	return fmt.Errorf("%s has no flag --%s%s", c.Command.Name, typed, hintOr("--"+typed, names, see))
+	return fmt.Errorf("%s has no flag --%s%s", c.Command.Name, typed, cmp.Or(suggest.Hint("--"+typed, names), see))
 }
 
 // wantArgs fails unless the command was given exactly the arguments that its ArgsUsage names.

@@ -55,7 +55,7 @@ func runDiff(c *cli.Context) error {
 
 func printComparison(w io.Writer, c *audit.Comparison, width int) {
 	line := func(prefix, text string) {
-		fmt.Fprint(w, plaintext.Wrap(text, width, prefix, strings.Repeat(" ", len(prefix))))
+		fmt.Fprint(w, plaintext.Hang(text, width, prefix))
 	}
 	line("", fmt.Sprintf("From %s to %s", c.OldTime.Format(time.RFC3339), c.NewTime.Format(time.RFC3339)))
 	place := ""

@@ -37,9 +37,7 @@ func saveForDiff(t *testing.T, day, port int, failures ...snapshot.Failure) stri
 
 func invokeDiff(t *testing.T, args ...string) (exit int, stdout, stderr string) {
 	t.Helper()
-	var out, diagnostics strings.Builder
-	exit = Run(t.Context(), append([]string{"driftaudit", "diff"}, args...), strings.NewReader(""), &out, &diagnostics)
-	return exit, out.String(), diagnostics.String()
+	return runInProcess(t, append([]string{"diff"}, args...)...)
 }
 
 func TestDiffPrintsChangesAndGaps(t *testing.T) {

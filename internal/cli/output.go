@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bufio"
 	"cmp"
 	"fmt"
 	"io"
@@ -85,11 +84,7 @@ func writeTo(c *cli.Context, path string, perm fs.FileMode, write func(io.Writer
 	if !isStdout(path) {
 		return outfile.Write(path, perm, write)
 	}
-	buffered := bufio.NewWriter(c.App.Writer)
-	if err := write(buffered); err != nil {
-		return err
-	}
-	return buffered.Flush()
+	return outfile.Buffered(c.App.Writer, write)
 }
 
 func writeReport(c *cli.Context, r *audit.Report, format string) error {

@@ -68,7 +68,7 @@ func unanswered(c *cli.Context, err error) error {
 func printReachability(w io.Writer, r *audit.Reachability, width int) {
 	heading := fmt.Sprintf("%s -> %s on %s, in %s", describe(r.From), describe(r.To), r.Traffic, r.Region)
 	verdict := strings.ToUpper(string(r.Answer)) + "  "
-	fmt.Fprint(w, plaintext.Wrap(heading, width, verdict, strings.Repeat(" ", len(verdict))))
+	fmt.Fprint(w, plaintext.Hang(heading, width, verdict))
 	for _, route := range r.Routes {
 		fmt.Fprintln(w)
 		if len(r.Routes) > 1 {
@@ -76,7 +76,7 @@ func printReachability(w io.Writer, r *audit.Reachability, width int) {
 		}
 		for _, step := range foldOpenACLs(route.Steps) {
 			lead := fmt.Sprintf("  %-13s %-8s ", step.Name, step.Answer)
-			fmt.Fprint(w, plaintext.Wrap(step.Reason, width, lead, strings.Repeat(" ", len(lead))))
+			fmt.Fprint(w, plaintext.Hang(step.Reason, width, lead))
 		}
 	}
 	for _, note := range r.Notes {

@@ -12,14 +12,13 @@ import (
 	"driftaudit/report"
 )
 
-// invoke runs a command line in this process, and requires its exit status.
 func invoke(t *testing.T, want int, args ...string) (stdout, stderr string) {
 	t.Helper()
-	var out, diagnostics strings.Builder
-	if got := Run(t.Context(), append([]string{"driftaudit"}, args...), strings.NewReader(""), &out, &diagnostics); got != want {
-		t.Fatalf("%q exits %d, want %d\n%s", args, got, want, &diagnostics)
+	got, stdout, stderr := runInProcess(t, args...)
+	if got != want {
+		t.Fatalf("%q exits %d, want %d\n%s", args, got, want, stderr)
 	}
-	return out.String(), diagnostics.String()
+	return stdout, stderr
 }
 
 // savedDemo returns the path of a report of the demo, in an environment that names no real service.

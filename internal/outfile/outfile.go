@@ -114,7 +114,7 @@ func (t target) replace(perm fs.FileMode, write func(io.Writer) error) error {
 		// Some mounted file systems have no modes, which is no reason to lose the report.
 		_ = temp.Chmod(t.existing.Mode().Perm())
 	}
-	if err = buffered(temp, write); err == nil {
+	if err = Buffered(temp, write); err == nil {
 		err = temp.Sync()
 	}
 	if err = errors.Join(err, temp.Close()); err == nil {
@@ -131,10 +131,11 @@ func appendTo(path string, write func(io.Writer) error) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(buffered(file, write), file.Close())
+	return errors.Join(Buffered(file, write), file.Close())
 }
 
-func buffered(w io.Writer, write func(io.Writer) error) error {
+// Buffered runs write through a buffer on w, and flushes it if write succeeds.
+func Buffered(w io.Writer, write func(io.Writer) error) error {
 	buffer := bufio.NewWriterSize(w, 64<<10)
 	if err := write(buffer); err != nil {
 		return err

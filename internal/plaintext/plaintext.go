@@ -85,6 +85,11 @@ func Wrap(text string, width int, firstPrefix, restPrefix string) string {
 	return out.String()
 }
 
+// Hang is Wrap with the first line after lead, and the rest indented to match.
+func Hang(text string, width int, lead string) string {
+	return Wrap(text, width, lead, strings.Repeat(" ", columns(lead)))
+}
+
 func columns(text string) int {
 	total := 0
 	for _, r := range text {
