@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"os/exec"
 	"regexp"
 	"testing"
@@ -44,9 +45,13 @@ func TestPageInChromium(t *testing.T) {
 	}))
 	defer server.Close()
 
-	dom, err := exec.CommandContext(t.Context(), chromium(t), "--headless", "--no-sandbox", "--disable-gpu", "--disable-dev-shm-usage",
+	args := []string{"--headless", "--disable-gpu", "--disable-dev-shm-usage",
 		"--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-		"--user-data-dir="+t.TempDir(), "--dump-dom", server.URL).Output()
+		"--user-data-dir=" + t.TempDir(), "--dump-dom"}
+	if os.Geteuid() == 0 {
+		args = append(args, "--no-sandbox") // Chromium does not start as root without it.
+	}
+	dom, err := exec.CommandContext(t.Context(), chromium(t), append(args, server.URL)...).Output()
 	seen := regexp.MustCompile(`(?s)<pre id="seen">(.*?)</pre>`).FindSubmatch(dom)
 	if err != nil || seen == nil {
 		t.Fatalf("chromium: %v\n%s", err, dom)
